@@ -1,0 +1,63 @@
+"""Learn rigid objects from turntable pictures, then name one and give its pose.
+
+Start with ``eigenview.learn`` and ``Model.recognize``.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from eigenview.core.eigenspace import Eigenspace
+    from eigenview.core.errors import (
+        EigenviewError,
+        ImageError,
+        ModelFileError,
+        OptionError,
+        SourceError,
+    )
+    from eigenview.evaluation.scores import Evaluation, evaluate
+    from eigenview.model.match import Match
+    from eigenview.model.model import Model, load
+    from eigenview.model.settings import Settings
+    from eigenview.objects.learn import learn
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Eigenspace",
+    "EigenviewError",
+    "Evaluation",
+    "ImageError",
+    "Match",
+    "Model",
+    "ModelFileError",
+    "OptionError",
+    "Settings",
+    "SourceError",
+    "evaluate",
+    "learn",
+    "load",
+]
+
+# Names load on first use, so that `eigenview --help` need not wait for NumPy and Numba.
+_HOMES = {
+    "core.eigenspace": ("Eigenspace",),
+    "core.errors": ("EigenviewError", "ImageError", "ModelFileError", "OptionError", "SourceError"),
+    "evaluation.scores": ("Evaluation", "evaluate"),
+    "model.match": ("Match",),
+    "model.model": ("Model", "load"),
+    "model.settings": ("Settings",),
+    "objects.learn": ("learn",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
+            return globals()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

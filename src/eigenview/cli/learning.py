@@ -1,0 +1,114 @@
+"""Commands that make, change and describe a model."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+import eigenview
+from eigenview.cli import summaries
+from eigenview.cli.options import Method, Reading, Scene, given
+from eigenview.cli.terminal import progress_bar, say
+
+if TYPE_CHECKING:
+    from eigenview import Model
+
+Output = Parameter(name=["--output", "-o"])
+
+
+def learn(
+    source: list[Path],
+    /,
+    *,
+    output: Annotated[Path, Output],
+    json: bool = False,
+    reading: Reading | None = None,
+    scene: Scene | None = None,
+    method: Method | None = None,
+) -> None:
+    """Learn objects from pictures, and save the model.
+
+    Args:
+        source: Folders of pictures, or CSV manifests.
+        output: The model file to write.
+        json: Describe the model as JSON.
+    """
+    _check_output(output)
+    with progress_bar() as progress:
+        model = eigenview.learn(source, progress=progress, **given(reading, scene, method))
+    _finish(model, output, json)
+
+
+def add(
+    model: Path,
+    source: list[Path],
+    /,
+    *,
+    output: Annotated[Path | None, Output] = None,
+    json: bool = False,
+    reading: Reading | None = None,
+    scene: Scene | None = None,
+) -> None:
+    """Add objects or views to a model. The pictures that it first learned are not needed.
+
+    Args:
+        model: The model file.
+        source: Folders of pictures, or CSV manifests.
+        output: Write the result here, and leave MODEL as it is.
+        json: Describe the result as JSON.
+    """
+    _check_output(output)
+    with progress_bar() as progress:
+        grown = eigenview.load(model, progress=progress).add(
+            source, progress=progress, **given(reading, scene)
+        )
+    _finish(grown, output or model, json)
+
+
+def remove(
+    model: Path,
+    name: list[str],
+    /,
+    *,
+    output: Annotated[Path | None, Output] = None,
+    json: bool = False,
+) -> None:
+    """Remove objects from a model.
+
+    Args:
+        model: The model file.
+        name: The objects to remove.
+        output: Write the result here, and leave MODEL as it is.
+        json: Describe the result as JSON.
+    """
+    _check_output(output)
+    with progress_bar() as progress:
+        shrunk = eigenview.load(model, progress=progress).remove(name, progress=progress)
+    _finish(shrunk, output or model, json)
+
+
+def info(model: Path, /, *, json: bool = False) -> None:
+    """Describe a model: its objects, axes and settings, and what would make it better.
+
+    Args:
+        model: The model file.
+        json: Print JSON.
+    """
+    with progress_bar() as progress:
+        loaded = eigenview.load(model, progress=progress)
+    summaries.print_model(loaded, json=json, full=True)
+
+
+def _check_output(path: Path | None) -> None:
+    from eigenview.files.container import refuse_to_overwrite_others
+
+    if path is not None:
+        refuse_to_overwrite_others(path)
+
+
+def _finish(model: "Model", path: Path, json: bool) -> None:
+    model.save(path)
+    for note in model.notes:
+        say(note)
+    summaries.print_model(model, json=json, full=False)
+    say(f"Saved {path} ({path.stat().st_size / 1e6:.1f} MB).")

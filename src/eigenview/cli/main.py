@@ -1,0 +1,53 @@
+"""The ``eigenview`` command: its subcommands and its exit status."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from eigenview import __version__
+from eigenview.cli import demo, learning, recognising
+from eigenview.cli.terminal import complain
+from eigenview.core.errors import EigenviewError, OptionError
+
+app = App(
+    name="eigenview",
+    help="Learn objects from turntable pictures, then name one and give its pose.",
+    version=__version__,
+    default_parameter=Parameter(negative=(), show_default=False),
+    result_action="return_value",
+)
+for order, command in enumerate(
+    (
+        demo.demo,
+        learning.learn,
+        recognising.recognize,
+        recognising.evaluate,
+        learning.info,
+        learning.add,
+        learning.remove,
+    )
+):
+    app.command(command, sort_key=order)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. The result is 0 if it is done, 1 for bad input and 2 for bad usage."""
+    for stream in (sys.stdout, sys.stderr):  # a name may not fit the terminal's encoding
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status = app(arguments, exit_on_error=False, print_error=False) or 0
+        sys.stdout.flush()
+    except CycloptsError as error:
+        complain(f"{' '.join(str(error).split())} See --help.")
+        return 2
+    except EigenviewError as error:
+        complain(error)
+        return 2 if isinstance(error, OptionError) else 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # whoever read the results has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return status

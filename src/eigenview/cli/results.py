@@ -1,0 +1,135 @@
+"""Recognition results, printed as they come: a table, JSON lines or CSV."""
+
+import csv
+import json
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from eigenview.cli.terminal import aligned
+
+if TYPE_CHECKING:
+    from eigenview import Match
+
+
+class Result(NamedTuple):
+    """The answer for one picture or frame."""
+
+    source: str
+    frame: int | None
+    matches: "list[Match]"
+    error: str | None = None
+
+
+class Printer(Protocol):
+    """Prints one result."""
+
+    def __call__(self, result: Result) -> None:
+        """Print it."""
+
+
+def print_json(result: Result) -> None:
+    """One line of JSON for each picture."""
+    line = {
+        "source": result.source,
+        "frame": result.frame,
+        "matches": [m.to_dict() for m in result.matches],
+    }
+    print(json.dumps(line | ({"error": result.error} if result.error else {})), flush=True)
+
+
+def write_row(cells: Sequence[object]) -> None:
+    """A row of CSV. Text that a spreadsheet would run as a formula gets an apostrophe."""
+    risky = ("=", "+", "-", "@", "\t", "\r")
+    safe = [
+        f"'{cell}" if isinstance(cell, str) and cell.startswith(risky) else cell for cell in cells
+    ]
+    rounded = [round(cell, 4) if isinstance(cell, float) else cell for cell in safe]
+    csv.writer(sys.stdout, lineterminator="\n").writerow(rounded)
+    sys.stdout.flush()
+
+
+def csv_printer(axes: Sequence[str]) -> Printer:
+    """A row for each match, or one for a picture that has none."""
+    measures = [name for axis in axes for name in (axis, f"{axis}_uncertainty")]
+    header = [
+        "source",
+        "frame",
+        "status",
+        "object",
+        "nearest",
+        "stance",
+        *measures,
+        "confidence",
+        "distance",
+    ]
+    header += ["x", "y", "width", "height", "position_x", "position_y", "scale", "error"]
+    write_row(header)
+
+    def print_rows(result: Result) -> None:
+        for m in result.matches:
+            values = [each.get(axis) for axis in axes for each in (m.parameters, m.uncertainty)]
+            labels = m.status, m.object, m.nearest, m.stance
+            write_row(
+                [
+                    *result[:2],
+                    *labels,
+                    *values,
+                    m.confidence,
+                    m.distance,
+                    *m.box,
+                    *m.position,
+                    m.scale,
+                    None,
+                ]
+            )
+        if not result.matches:
+            status = "error" if result.error else "empty"
+            write_row([*result[:2], status, *[None] * (len(header) - 4), result.error])
+
+    return print_rows
+
+
+def table_printer(axes: Sequence[str], sources: Sequence[str], names: Sequence[str]) -> Printer:
+    """A table whose columns are sized in advance, so that each row can be printed at once."""
+    header = ["source", "status", "object", *axes, "confidence", "note"]
+    longest = (max(map(len, [*texts, "object"])) for texts in (sources, names))
+    widths = [next(longest), 9, next(longest), *(max(14, len(axis)) for axis in axes), 10, 4]
+    print(aligned(header, widths), aligned(["-" * width for width in widths], widths), sep="\n")
+
+    def print_rows(result: Result) -> None:
+        source = result.source if result.frame is None else f"{result.source} #{result.frame}"
+        for match in result.matches:
+            named = match.object is not None
+            values = [measured(match, axis) if named else "-" for axis in axes]
+            cells = [
+                source,
+                match.status,
+                match.object or "-",
+                *values,
+                f"{match.confidence:.1%}",
+                _note(match),
+            ]
+            print(aligned(cells, widths), flush=True)
+        if not result.matches:
+            print(aligned([source, "error" if result.error else "empty"], widths), flush=True)
+
+    return print_rows
+
+
+def measured(match: "Match", axis: str) -> str:
+    """A value with its error bar."""
+    if axis not in match.parameters:
+        return "-"
+    return f"{match.parameters[axis]:6.1f} ± {max(match.uncertainty[axis], 0.1):.1f}"
+
+
+def _note(match: "Match") -> str:
+    notes = [f"stance {match.stance}"] if match.stance and match.object else []
+    if match.object is None:
+        notes.append(f"nearest is {match.nearest}")
+    if match.status == "ambiguous" and match.alternatives:
+        other = match.alternatives[0]
+        values = "".join(f" {axis} {value:.1f}" for axis, value in other.parameters.items())
+        notes.append(f"or {other.object}{values}")
+    return ", ".join(notes)

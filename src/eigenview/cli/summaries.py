@@ -1,0 +1,148 @@
+"""Descriptions of a model and of an evaluation, for people or as JSON."""
+
+from collections import Counter, defaultdict
+from dataclasses import asdict
+from json import dumps
+from typing import TYPE_CHECKING, Any
+
+from eigenview.cli.terminal import printable, table
+from eigenview.core.errors import listed
+
+if TYPE_CHECKING:
+    from eigenview import Evaluation, Model
+
+_BRIEF = 12  # lines of a list, where all of it was not asked for
+
+
+def print_model(model: "Model", *, json: bool, full: bool) -> None:
+    """What a model holds, and the advice that goes with it."""
+    if json:
+        print(dumps(_model_as_dict(model)))
+        return
+    settings, advice = model.settings, model.advice
+    print(
+        f"{len(model.objects)} object(s), {len(model.record.labels)} view(s), in "
+        f"{'colour' if settings.colour else 'grey'}; method: {settings.method}\n"
+    )
+    views = Counter(label[:2] for label in model.record.labels)
+    groups = defaultdict(list)
+    for name, learned in model.objects.items():
+        for stance, each in learned.stances.items():
+            key = views[name, stance or ""], ", ".join(map(str, each.axes)) or "none"
+            # A long list of like objects reads better as one row.
+            apart = len(groups) if full or len(views) <= _BRIEF else 0
+            groups[apart, *key].append(
+                (f"{name} ({stance})" if stance else name, advice.errors[name])
+            )
+    rows = [
+        (
+            listed([name for name, _ in members], 3),
+            count,
+            axes,
+            _error_ranges([e for _, e in members]),
+        )
+        for (_, count, axes), members in groups.items()
+    ]
+    table(("object", "views", "axes", "expected error"), rows)
+
+    lines = [f"Assumed for {listed(names, 3)}: {note}." for note, names in advice.assumed.items()]
+    if advice.alike:
+        pairs = [f"{first} and {second}" for first, second in advice.alike]
+        lines.append(
+            f"Look alike, so may be ambiguous: {listed(pairs, len(pairs) if full else 5)}."
+        )
+    stretches = defaultdict(list)
+    for name, stance, axis, start, end in advice.sparse:
+        stretches[f"{name} ({stance})" if stance else name, axis].append(f"{start:g} to {end:g}")
+    needs = [
+        f"More views would help {name} at {axis} {', '.join(at)}."
+        for (name, axis), at in stretches.items()
+    ]
+    if not full and len(needs) > 5:
+        needs[4:] = [f"More views would help {len(needs) - 4} others: see eigenview info."]
+    lines += needs
+    if full:
+        lines.append("Settings: " + ", ".join(f"{k}={v}" for k, v in asdict(settings).items()))
+    if lines:
+        print("", *map(printable, lines), sep="\n")
+
+
+def _error_ranges(errors: list[dict[str, float]]) -> str:
+    ranges = []
+    for axis in dict.fromkeys(axis for each in errors for axis in each):
+        values = [each[axis] for each in errors if axis in each]
+        ends = dict.fromkeys(f"{value:.2f}" for value in (min(values), max(values)))
+        ranges.append(f"{axis} {' to '.join(ends)}")
+    return ", ".join(ranges) or "-"
+
+
+def _model_as_dict(model: "Model") -> dict[str, Any]:
+    advice = model.advice
+    objects = {
+        name: {
+            "views": learned.views,
+            "expected_error": advice.errors[name],
+            "stances": [
+                {
+                    "stance": stance,
+                    "axes": [
+                        {"name": a.name, "low": a.low, "high": a.high, "loop": a.loop}
+                        for a in each.axes
+                    ],
+                }
+                for stance, each in learned.stances.items()
+            ],
+        }
+        for name, learned in model.objects.items()
+    }
+    return {
+        "objects": objects,
+        "settings": asdict(model.settings),
+        "assumed": advice.assumed,
+        "alike": advice.alike,
+        "sparse": [stretch._asdict() for stretch in advice.sparse],
+    }
+
+
+def print_evaluation(scores: "Evaluation") -> None:
+    """An evaluation, as tables."""
+    if scores.views:
+        print(f"{scores.views} view(s) of learned objects")
+        print(f"  nearest name right  {scores.right:8.2%}")
+        print(f"  given the right name{scores.named:8.2%}")
+        print(f"  given a wrong name  {scores.misnamed:8.2%}")
+        print(
+            "  status: "
+            + ", ".join(f"{count} {status}" for status, count in scores.statuses.items())
+        )
+    if scores.strangers:
+        print(f"{scores.strangers} view(s) of strangers")
+        print(f"  given a name        {scores.strangers_named:8.2%}")
+    if scores.errors:
+        print()
+        table(
+            (
+                "error",
+                "mean",
+                "median",
+                "95th percentile",
+                "within the 90% interval",
+                "its half-width",
+            ),
+            [
+                (
+                    name,
+                    f"{e.mean:.2f}",
+                    f"{e.median:.2f}",
+                    f"{e.p95:.2f}",
+                    f"{e.coverage:.1%}",
+                    f"{e.half_width:.2f}",
+                )
+                for name, e in scores.errors.items()
+            ],
+        )
+    if scores.confusions:
+        print()
+        table(("object", "taken for", "views"), scores.confusions[:_BRIEF])
+        if len(scores.confusions) > _BRIEF:
+            print(f"and {len(scores.confusions) - _BRIEF} rarer confusions: see --json")

@@ -1,0 +1,1 @@
+"""Mathematics on arrays: eigenspaces, axes and manifolds. Nothing here knows of pictures."""

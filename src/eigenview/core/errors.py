@@ -1,0 +1,29 @@
+"""Errors that the user can mend. Each message names the cause and what to do."""
+
+from collections.abc import Sequence
+
+
+class EigenviewError(Exception):
+    """Bad input."""
+
+
+class ImageError(EigenviewError):
+    """A picture or film cannot be read or used."""
+
+
+class SourceError(EigenviewError):
+    """A folder, manifest or list of views cannot be understood."""
+
+
+class ModelFileError(EigenviewError):
+    """A model file cannot be read or written."""
+
+
+class OptionError(EigenviewError, ValueError):
+    """An argument has a value that makes no sense."""
+
+
+def listed(items: Sequence[object], most: int = 5) -> str:
+    """Join items for a message: ``a, b, c and 4 more``."""
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(map(str, items[:most])) + rest

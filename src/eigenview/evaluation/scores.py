@@ -1,0 +1,173 @@
+"""Score a model's answers against the truth."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple, Self, Unpack
+
+import numpy as np
+
+from eigenview.core.axes import difference
+from eigenview.core.errors import EigenviewError, ImageError
+from eigenview.core.threads import Progress, silent
+from eigenview.model.intake import SourceOptions, open_source, with_true_angles
+from eigenview.model.match import Match
+from eigenview.model.model import Model
+from eigenview.sources.gather import Source
+from eigenview.sources.views import View
+
+
+class Outcome(NamedTuple):
+    """One test view: the truth, and the match of its largest region if it had one."""
+
+    source: str
+    object: str
+    parameters: dict[str, float]
+    match: Match | None
+
+
+@dataclass(frozen=True)
+class AxisError:
+    """Absolute errors along one axis, round the circle, over the views whose nearest name is right.
+
+    Attributes:
+        coverage: The share of them whose 90% interval held the truth.
+        half_width: The median half-width of those intervals.
+    """
+
+    mean: float
+    median: float
+    p95: float
+    coverage: float
+    half_width: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """How a model did. Shares run from 0 to 1, and are None where there was nothing to count.
+
+    Attributes:
+        views: The test views of learned objects.
+        right: The share of them whose nearest name is right.
+        named: The share that were given the right name, as sure.
+        misnamed: The share that were given a wrong one.
+        statuses: How many had each status; "empty" if no object was found.
+        errors: For each axis.
+        confusions: ``(true name, nearest name, count)``, commonest first.
+        strangers: The test views of objects that were not learned.
+        strangers_named: The share of those that were given a name.
+        outcomes: Every view's result.
+    """
+
+    views: int
+    right: float | None
+    named: float | None
+    misnamed: float | None
+    statuses: dict[str, int]
+    errors: dict[str, AxisError]
+    confusions: list[tuple[str, str, int]]
+    strangers: int
+    strangers_named: float | None
+    outcomes: list[Outcome]
+
+    @classmethod
+    def of(cls, model: Model, outcomes: list[Outcome]) -> Self:
+        """Sum up some outcomes."""
+        known = [(each.object, each.match) for each in outcomes if each.object in model.objects]
+        strangers = [each.match for each in outcomes if each.object not in model.objects]
+        confusions = Counter((name, m.nearest) for name, m in known if m and m.nearest != name)
+        return cls(
+            views=len(known),
+            right=_share(m and m.nearest == name for name, m in known),
+            named=_share(m and m.object == name for name, m in known),
+            misnamed=_share(m and m.object not in (None, name) for name, m in known),
+            statuses=dict(Counter(m.status if m else "empty" for _, m in known).most_common()),
+            errors=_axis_errors(model, outcomes),
+            confusions=[(*pair, count) for pair, count in confusions.most_common()],
+            strangers=len(strangers),
+            strangers_named=_share(m and m.object is not None for m in strangers),
+            outcomes=outcomes,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The scores, without the outcomes, as values that JSON can hold."""
+        values = {name: value for name, value in vars(self).items() if name != "outcomes"}
+        return values | {
+            "errors": {name: asdict(error) for name, error in self.errors.items()},
+            "confusions": [{"object": a, "nearest": b, "count": n} for a, b, n in self.confusions],
+        }
+
+    def __repr__(self) -> str:
+        return f"Evaluation({self.to_dict()})"
+
+
+def evaluate(
+    model: Model,
+    source: Source,
+    *,
+    cropped: bool | None = None,
+    tolerance: float | None = None,
+    progress: Progress = silent,
+    **options: Unpack[SourceOptions],
+) -> Evaluation:
+    """Recognise every view of a source, and score the answers. The options are those of ``learn``.
+
+    Views of objects that the model has not learned count as strangers.
+    """
+    found, reading, scene = open_source(source, model.record.periods, **options)
+    views = with_true_angles(found.views, reading, scene, model.settings.but(cropped=cropped))
+    looking = {name: options.get(name) for name in scene._fields} | {
+        "cropped": cropped,
+        "tolerance": tolerance,
+    }
+    outcomes = []
+    for view, matches in zip(views, _answers(model, views, looking), strict=True):
+        outcomes.append(
+            Outcome(view.name, view.object, view.parameters, matches[0] if matches else None)
+        )
+        progress("Recognising views", len(outcomes), len(views))
+    return Evaluation.of(model, outcomes)
+
+
+def _answers(model: Model, views: list[View], options: dict[str, Any]) -> Iterator[list[Match]]:
+    masked = any(view.mask is not None for view in views)
+    together = model.recognize_many((view.image for view in views), **options)
+    for view in views:
+        try:
+            own = {} if view.mask is None else {"mask": view.mask}
+            yield model.recognize(view.image, **options | own) if masked else next(together)
+        except EigenviewError as error:
+            raise ImageError(view.blamed(error)) from None
+
+
+def _share(flags: Iterable[object]) -> float | None:
+    counted = list(map(bool, flags))
+    return sum(counted) / len(counted) if counted else None
+
+
+def _axis_errors(model: Model, outcomes: list[Outcome]) -> dict[str, AxisError]:
+    periods, pairs = {}, defaultdict(list)
+    for _, name, truth, match in outcomes:
+        if match and match.nearest == name:
+            for axis in model.objects[name].stances[match.stance].axes:
+                if axis.name in truth:
+                    periods[axis.name] = axis.period
+                    pairs[axis.name].append(
+                        (
+                            match.parameters[axis.name],
+                            truth[axis.name],
+                            match.uncertainty[axis.name],
+                        )
+                    )
+    summaries = {}
+    for name, rows in pairs.items():
+        found, true, widths = np.array(rows).T
+        errors = np.abs(difference(found, true, periods[name]))
+        figures = (
+            errors.mean(),
+            *np.percentile(errors, [50, 95]),
+            np.mean(errors <= widths),
+            np.median(widths),
+        )
+        summaries[name] = AxisError(*map(float, figures))
+    return summaries

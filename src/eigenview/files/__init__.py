@@ -1,0 +1,1 @@
+"""Reading and writing: pictures, manifests and the model file's container."""

@@ -1,0 +1,90 @@
+"""The container of model files: named arrays and a JSON header, checksummed, in safetensors."""
+
+import hashlib
+import json
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from eigenview.core.errors import ModelFileError
+from eigenview.files.atomic import replacing
+
+MOST_BYTES = 16 << 30
+_KEY = "eigenview"
+
+
+def write(
+    path: str | PathLike[str], kind: str, version: int, header: Any, arrays: dict[str, np.ndarray]
+) -> None:
+    """Save ``header`` and ``arrays`` as a file of this ``kind`` and format ``version``."""
+    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    text = json.dumps(header, allow_nan=False)
+    label = {"kind": kind, "version": version, "header": text}
+    label["sha256"] = _checksum(label, arrays)
+    with replacing(path) as temporary:
+        temporary.write_bytes(safetensors.numpy.save(arrays, {_KEY: json.dumps(label)}))
+
+
+def read(
+    path: str | PathLike[str], kind: str, newest: int
+) -> tuple[int, Any, dict[str, np.ndarray]]:
+    """The format version, header and arrays of a file, once all of it has been checked."""
+    foreign = ModelFileError(
+        f"{path} is not an eigenview {kind}, or is cut short. Restore it, or make it again."
+    )
+    try:
+        if Path(path).stat().st_size > MOST_BYTES:
+            raise ModelFileError(f"{path} is over {MOST_BYTES >> 30} GB, the limit for a {kind}.")
+        if not Path(path).is_file():
+            raise foreign
+        with safetensors.safe_open(path, "numpy") as file:
+            label = json.loads(file.metadata()[_KEY])
+            if label["kind"] != kind:
+                raise foreign
+            if label["version"] > newest:
+                raise ModelFileError(
+                    f"{path} has format {label['version']}, from a newer eigenview; this one "
+                    f"reads up to {newest}. Upgrade eigenview."
+                )
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if label["sha256"] != _checksum(label, arrays):
+            raise ModelFileError(f"{path} is damaged: its checksum is wrong. Restore it.")
+        return label["version"], json.loads(label["header"]), arrays
+    except OSError as error:
+        raise ModelFileError(
+            f"Cannot open {path}: {error.strerror or error}. Check the path."
+        ) from None
+    except (
+        safetensors.SafetensorError,
+        KeyError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        RecursionError,
+    ):
+        raise foreign from None
+
+
+def refuse_to_overwrite_others(path: Path) -> None:
+    """Stop before long work if its result would replace a file that is not one of ours."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(64)
+    except OSError:  # nothing is there, or saving will say what is wrong
+        return
+    if start and _KEY.encode() not in start and path.suffix != ".eigenview":
+        raise ModelFileError(
+            f"{path} exists and is not a model. Choose another name, or delete it."
+        )
+
+
+def _checksum(label: dict[str, Any], arrays: dict[str, np.ndarray]) -> str:
+    digest = hashlib.sha256(f"{label['kind']}\n{label['version']}\n{label['header']}\n".encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.name} {list(array.shape)}\n".encode())
+        digest.update(array.reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()

@@ -1,0 +1,97 @@
+"""CSV tables as spreadsheets save them: any separator, decimal commas, rows above the header."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from eigenview.core.errors import SourceError
+
+MOST_BYTES = 200 << 20
+_HEADER_WITHIN = 50  # rows
+_NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?)\s*(?:°|º|deg|degrees)?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True)
+class Row:
+    """One row's cells by column, stripped of spaces. Columns are in lower case."""
+
+    where: str
+    cells: dict[str, str]
+    separator: str
+
+    def number(self, column: str) -> float | None:
+        """The cell as a number, or None if it is empty."""
+        text = self.cells[column]
+        if not text:
+            return None
+        found = _NUMBER.fullmatch(text.lower().replace("\N{MINUS SIGN}", "-"))
+        if not found:
+            raise SourceError(f"{self.where}: {column} is {text!r}. Write a number, such as 12.5.")
+        # Where commas separate cells, the point is the decimal mark and a comma may group digits.
+        if self.separator == "," and _THOUSANDS.fullmatch(found[1]):
+            raise SourceError(f"{self.where}: {column} {text!r} is ambiguous. Leave the comma out.")
+        return float(found[1].replace(",", "."))
+
+
+def column_name(text: str) -> str:
+    """A heading as a name: ``" Pose (deg) "`` is ``"pose"``."""
+    return re.sub(r"\s*[(\[].*[)\]]$", "", text.strip()).lower()
+
+
+def read(path: Path, required: Collection[str]) -> tuple[list[str], list[Row]]:
+    """The columns and rows of a table whose header is the first row with the required columns."""
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise SourceError(f"{path} is over {MOST_BYTES >> 20} MB, the limit for a manifest.")
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise SourceError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
+    except OSError as error:
+        raise SourceError(f"Cannot open {path}: {error.strerror}. Check the path.") from None
+    for separator in ",;\t|":
+        lines = _lines(path, text, separator)
+        for number, cells in lines:
+            columns = list(map(column_name, cells))
+            if set(required) <= set(columns):
+                return [name for name in columns if name], _rows(path, columns, lines, separator)
+            if number > _HEADER_WITHIN:
+                break
+    raise SourceError(
+        f"{path} has no header row with the columns {' and '.join(required)}. "
+        'Add one, and save it as "CSV UTF-8".'
+    )
+
+
+def _lines(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield reader.line_num, [cell.strip() for cell in cells]
+    except csv.Error as error:
+        raise SourceError(f"{path}, row {reader.line_num}: {error}. Check its quotes.") from None
+
+
+def _rows(
+    path: Path, columns: list[str], lines: Iterator[tuple[int, list[str]]], separator: str
+) -> list[Row]:
+    for name in columns:
+        if name and columns.count(name) > 1:
+            raise SourceError(f"{path} has two columns named {name!r}. Rename or remove one.")
+    last = max(i for i, name in enumerate(columns) if name)
+    rows = []
+    for number, cells in lines:
+        if not any(cells) or list(map(column_name, cells)) == columns:
+            continue
+        where = f"{path}, row {number}"
+        if any(cells[last + 1 :]):
+            raise SourceError(
+                f"{where} has more cells than the header. Put quotes round a cell that "
+                f"holds {separator!r}, or name the extra column."
+            )
+        cells += [""] * (len(columns) - len(cells))
+        rows.append(Row(where, dict(zip(columns, cells, strict=False)), separator))
+    return rows

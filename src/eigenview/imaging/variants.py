@@ -1,0 +1,66 @@
+"""New views made from stored ones: as another camera shot would differ, or turned in the plane."""
+
+import numpy as np
+
+from eigenview.imaging import regions as column
+from eigenview.imaging.regions import Regions, cut, measure
+
+
+def disturbed(stored: Regions, size: int, *, by_moments: bool | None) -> Regions:
+    """The views as if shot again: resampled, blurred, darker, noisy, and outlined a little otherwise.
+
+    ``stored`` has a margin and the result has none. ``by_moments`` is how the crop follows the
+    outline, or None if it does not.
+    """
+    random = np.random.default_rng(0)
+    count, planes, full, _ = stored.patches.shape
+    patches = np.empty((count, planes, size, size), np.uint8)
+    squares = stored.geometry.copy()
+    squares[:, column.X : column.Y + 1] = (full - 1) / 2 + random.normal(
+        0, 0.002 * size, (count, 2)
+    )
+    squares[:, column.SIDE] = size * random.normal(1, 0.003, count)
+    pictures = np.ascontiguousarray(stored.patches[:, :-1].transpose(0, 2, 3, 1))
+    mattes = np.ascontiguousarray(stored.patches[:, -1, :, :, None])
+    # A threshold that lands elsewhere makes the faint parts of the outline fainter or stronger.
+    tones = (255.5 * np.linspace(0, 1, 256) ** random.lognormal(0, 0.3, (count, 1))).astype(
+        np.uint8
+    )
+    blurs = random.uniform(1.0, 1.3, count)
+    before, after = np.zeros((2, column.COLUMNS))
+    for i in range(count):
+        matte = tones[i].take(mattes[i])
+        if by_moments is not None:
+            measure(mattes[i], 0, 0, by_moments, before)
+            measure(matte, 0, 0, by_moments, after)
+            if before[column.AREA] and after[column.AREA]:
+                squares[i, : column.SIDE + 1] += (after - before)[: column.SIDE + 1]
+        cut(pictures[i], matte, 0, 0, squares[i], size, blurs[i], patches[i])
+
+    exposures = random.uniform(0.6, 1.0, (count, 1, 1, 1)).astype(np.float32)
+    noise = 0.5 + random.standard_normal((planes - 1, size, size), np.float32)
+    patches[:, :-1] = np.clip(patches[:, :-1] * exposures + noise, 0, 255)
+    geometry = stored.geometry.copy()
+    backdrops = geometry[:, column.BACKDROP : column.BACKDROP + 3]
+    backdrops *= exposures[:, 0, 0] * random.normal(1, 0.01, (count, 1))
+    return Regions(patches, geometry)
+
+
+def rotated(stored: Regions, angles: np.ndarray) -> Regions:
+    """Each view turned counter-clockwise by each angle in its row of ``angles``, view by view."""
+    import cv2
+
+    count, planes, full, _ = stored.patches.shape
+    patches = np.empty((count, angles.shape[1], planes, full, full), np.uint8)
+    middle = (full - 1) / 2
+    for i, patch in enumerate(stored.patches):
+        layers = np.ascontiguousarray(patch.transpose(1, 2, 0))
+        fill = (*stored.geometry[i, column.BACKDROP : column.BACKDROP + planes - 1], 0)
+        for j, angle in enumerate(angles[i]):
+            turn = cv2.getRotationMatrix2D((middle, middle), float(angle), 1)
+            turned = cv2.warpAffine(
+                layers, turn, (full, full), flags=cv2.INTER_CUBIC, borderValue=fill
+            )
+            patches[i, j] = turned.transpose(2, 0, 1)
+    geometry = np.repeat(stored.geometry, angles.shape[1], axis=0)
+    return Regions(patches.reshape(-1, planes, full, full), geometry)

@@ -1,0 +1,152 @@
+"""The appearance of one object in one stance: its eigenspace, its manifold, and what to expect."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from eigenview.core.axes import TURN, Axis
+from eigenview.core.chart import Chart, Frame
+from eigenview.core.eigenspace import Eigenspace
+from eigenview.core.errors import SourceError
+from eigenview.core.manifold import Manifold
+from eigenview.imaging import regions as column
+from eigenview.imaging.features import FEATURES
+from eigenview.imaging.regions import Regions
+from eigenview.imaging.variants import disturbed, rotated
+from eigenview.model.expectation import Expectation
+from eigenview.model.record import MARGIN, Label, Record, axis_order
+from eigenview.model.settings import Settings
+from eigenview.model.trials import leave_out
+
+_STEP = 0.1  # between the samples that a search starts from
+_FINE_STEP = 0.01  # the same, where the samples alone decide the name
+
+
+class Lesson(NamedTuple):
+    """The views of one stance, as vectors."""
+
+    label: Label
+    axes: tuple[Axis, ...]
+    places: np.ndarray  # along the axes that vary
+    geometry: np.ndarray
+    name_vectors: np.ndarray
+    pose_vectors: np.ndarray
+    disturbed: np.ndarray  # the pose vectors of the same views, as if shot again
+
+    @classmethod
+    def of(cls, record: Record, views: slice, settings: Settings) -> Self:
+        """Describe some views of a record, with their rotations if the settings ask for those."""
+        labels, regions = record.labels[views], record.regions.take(views)
+        periods = {"rotation": TURN} | record.periods
+        values = {
+            name: np.array([each.parameters[name] for each in labels])
+            for name in labels[0].parameters
+        }
+        if settings.rotations:
+            regions, values = _with_rotations(labels[0], regions, values)
+        axes = tuple(
+            Axis.spanning(name, values[name], periods[name])
+            for name in sorted(values, key=axis_order)
+        )
+        columns = [axis.unwrap(values[axis.name]) for axis in axes if axis.varies]
+        places = np.array(columns).reshape(len(columns), len(regions.patches)).T
+        by_moments = None if settings.cropped else settings.crop == "moments"
+        shaken = disturbed(regions, settings.size, by_moments=by_moments)
+        vectors = (
+            *describe(regions.trimmed(MARGIN), settings),
+            FEATURES[settings.pose_features](shaken),
+        )
+        return cls(labels[0], axes, places, regions.geometry, *vectors)
+
+
+def describe(regions: Regions, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
+    """The features of each stage: for the name, and for the pose."""
+    vectors = FEATURES[settings.name_features](regions)
+    same = settings.pose_features == settings.name_features
+    return vectors, vectors if same else FEATURES[settings.pose_features](regions)
+
+
+def _with_rotations(
+    label: Label, regions: Regions, values: dict[str, np.ndarray]
+) -> tuple[Regions, dict[str, np.ndarray]]:
+    if len(values.keys() - {"rotation"}) == 3:
+        raise SourceError(f"{label.object!r} has three axes already, so rotations cannot add one.")
+    # A single picture can afford fine steps; with other axes they multiply the views.
+    angles = np.arange(0, TURN, 5 if len(regions.patches) <= 8 else 10)
+    stated = values.get("rotation", np.zeros(len(regions.patches)))
+    values = {name: np.repeat(each, len(angles)) for name, each in values.items()}
+    values["rotation"] = np.tile(angles, len(stated))
+    return rotated(regions, angles - stated[:, None]), values
+
+
+@dataclass(frozen=True, eq=False)
+class Appearance:
+    """One stance of one object, learned.
+
+    Attributes:
+        object: Its name.
+        stance: Which way it lies, or None if that was not stated.
+        axes: Its parameters, including any that have one value in all views.
+        space: Its own eigenspace.
+        manifold: Its views in that space.
+        places: Where along the manifold a search may start: its *samples*.
+        slack: How far a point of the manifold may lie from the nearest sample.
+        name_points: The samples, on the object's manifold in the universal eigenspace.
+        sides: The side of the crop at each sample, in pixels of the learned pictures.
+        contacts: The most that any view touched each edge of its frame.
+        expected: What leaving views out showed.
+    """
+
+    object: str
+    stance: str | None
+    axes: tuple[Axis, ...]
+    space: Eigenspace
+    manifold: Manifold
+    places: np.ndarray
+    slack: float
+    name_points: np.ndarray
+    sides: np.ndarray
+    contacts: np.ndarray
+    expected: Expectation
+
+    @classmethod
+    def learn(cls, lesson: Lesson, universal: Eigenspace, settings: Settings) -> Self:
+        """Fit the eigenspace and the manifolds, then try them on views left out."""
+        axes = tuple(axis for axis in lesson.axes if axis.varies)
+        vectors, places = lesson.pose_vectors, lesson.places
+
+        def manifold_in(space: Eigenspace, vectors: np.ndarray, kept: np.ndarray) -> Manifold:
+            points = space.project(vectors[kept])
+            return Manifold.fit(axes, places[kept], points, smooth=settings.interpolate)
+
+        def fit(kept: np.ndarray) -> tuple[Eigenspace, Manifold]:
+            own = settings.object_dimensions
+            space = Eigenspace.fit(vectors[kept], own) if own else universal
+            return space, manifold_in(space, vectors, kept)
+
+        def chart_of(kept: np.ndarray) -> Chart:
+            space, manifold = fit(kept)
+            return Chart.of(
+                Frame.of(space), manifold, *manifold.sample(_STEP), spherical=settings.spherical
+            )
+
+        everything = np.ones(len(vectors), bool)
+        space, manifold = fit(everything)
+        samples, slack = manifold.sample(_STEP if settings.rerank else _FINE_STEP)
+        in_universal = manifold_in(universal, lesson.name_vectors, everything)
+        trials = leave_out(axes, places, vectors, lesson.disturbed, chart_of)
+        views = Manifold(axes, places, vectors, None)
+        return cls(
+            object=lesson.label.object,
+            stance=lesson.label.stance or None,
+            axes=lesson.axes,
+            space=space,
+            manifold=manifold,
+            places=samples,
+            slack=slack,
+            name_points=in_universal.at(samples) if manifold.spline else in_universal.points,
+            sides=views.blend(lesson.geometry[:, column.SIDE], samples),
+            contacts=lesson.geometry[:, column.CONTACT : column.CONTACT + 4].max(axis=0),
+            expected=Expectation.of(trials, views, lesson.disturbed, space, manifold, samples),
+        )

@@ -1,0 +1,75 @@
+"""The threshold for "unknown", from leaving views out and leaving objects out."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from eigenview.core.chart import DISTANCE, SAMPLE
+from eigenview.model.appearance import Appearance, Lesson
+from eigenview.model.index import APPEARANCE, REGION, Index
+
+_REACH = 1.8  # a view is the object's own up to this many times the distance to expect
+_LEAST_REACH = 1.4  # the same, of the camera's part alone, however near the strangers come
+_USUAL_CEILING = 0.25  # unrelated objects seldom come nearer than this
+_TRIED = 24  # views of each stance that play the stranger
+
+
+class Calibration(NamedTuple):
+    """What the objects show of each other.
+
+    Attributes:
+        ceiling: The distance within which hardly any view of an unlearned object falls.
+        alike: Rows of two appearances and the share of the first's views that the second
+            would claim, were the first not learned.
+    """
+
+    ceiling: float
+    alike: list[tuple[int, int, float]]
+
+    @classmethod
+    def of(cls, index: Index, appearances: Sequence[Appearance], lessons: Sequence[Lesson]) -> Self:
+        """Show each object to the others, as a stranger."""
+        objects = [
+            list(group)
+            for _, group in groupby(range(len(lessons)), lambda i: appearances[i].object)
+        ]
+        if len(objects) == 1:
+            return cls(_USUAL_CEILING, [])
+        usual = cls(_USUAL_CEILING, [])
+        limits = [usual.limits(each) for each in appearances]
+        distances, alike = [np.empty(0)], []
+        for stances in objects:
+            for i in stances:
+                fits = _as_stranger(index, lessons[i], stances[0], stances[-1] + 1)
+                takers, samples = fits[:, [APPEARANCE, SAMPLE]].astype(int).T
+                claimed = fits[:, DISTANCE] < [
+                    limits[j][k] for j, k in zip(takers, samples, strict=True)
+                ]
+                shares = np.bincount(takers[claimed]) / len(fits)
+                alike += [(i, j, float(shares[j])) for j in np.flatnonzero(shares >= 0.2).tolist()]
+                # Twins are "ambiguous"; they must not make every other object a stranger too.
+                if claimed.mean() < 0.5:
+                    distances.append(fits[:, DISTANCE])
+        found = np.concatenate(distances)
+        measured = 0.85 * float(np.quantile(found, 0.01)) if len(found) else _USUAL_CEILING
+        # A few objects that differ greatly are no proof that all strangers will.
+        trust = max(len(objects) - 5, 0) / (len(objects) + 20)
+        return cls(min(measured, trust * measured + (1 - trust) * _USUAL_CEILING), alike)
+
+    def limits(self, appearance: Appearance) -> np.ndarray:
+        """At each sample of an appearance, the distance beyond which a view is unknown."""
+        noise, gaps = appearance.expected.noise, appearance.expected.gaps
+        wanted = np.minimum(_REACH * np.hypot(noise, gaps), self.ceiling)
+        return np.maximum(wanted, np.minimum(_LEAST_REACH * noise, noise + 0.1)).clip(0.01, 0.9)
+
+
+def _as_stranger(index: Index, lesson: Lesson, start: int, stop: int) -> np.ndarray:
+    """The best fit of some of a lesson's views when appearances ``start`` to ``stop`` are barred."""
+    count = len(lesson.places)
+    tried = np.arange(min(count, _TRIED)) * count // min(count, _TRIED)
+    barred = np.tile([start, stop], (len(tried), 1))
+    fits = index.search(lesson.name_vectors[tried], lesson.pose_vectors[tried], barred)
+    fits = fits[np.lexsort([fits[:, DISTANCE], fits[:, REGION]])]
+    return fits[np.unique(fits[:, REGION], return_index=True)[1]]

@@ -1,0 +1,174 @@
+"""The judge: from a region's fits, decide what may be said of it."""
+
+from collections.abc import Sequence
+from math import hypot, sqrt
+from operator import itemgetter
+from typing import Any
+
+from eigenview.core.axes import TURN, difference
+from eigenview.core.chart import (
+    CHANCE,
+    DISTANCE,
+    JITTER,
+    LOOSENESS,
+    OVERRUN,
+    PLACE,
+    SAMPLE,
+    far_along,
+)
+from eigenview.imaging.regions import CONTACT, FRAME_HEIGHT, FRAME_WIDTH, HEIGHT, SIDE, WIDTH
+from eigenview.model.appearance import Appearance
+from eigenview.model.calibration import Calibration
+from eigenview.model.index import APPEARANCE
+from eigenview.model.match import Alternative, Match, Status
+
+Fit = list[float]
+
+_AS_GOOD = 1.4  # a fit within this many times the best distance explains the view about as well
+_RIVAL_POWER = 14  # the odds on the nearer of two fits are the ratio of distances to this power
+_STRANGER_POWER = 7  # and the odds on a stranger grow like this power of the distance,
+_EVEN_ODDS = 1.25  # being even at this many times the threshold
+_UNMEASURED = TURN / 2  # the uncertainty of an axis along which the views never differed
+
+
+class _Known:
+    """What the judge needs of an appearance, as plain Python values: they are quicker to read."""
+
+    def __init__(self, appearance: Appearance, calibration: Calibration) -> None:
+        expected = appearance.expected
+        self.object, self.stance = appearance.object, appearance.stance
+        self.limits = calibration.limits(appearance).tolist()
+        self.sides = appearance.sides.tolist()
+        self.contacts = [1.5 * each + 0.1 if each else 0 for each in appearance.contacts.tolist()]
+        self.fixed = {axis.name: axis.low for axis in appearance.axes if not axis.varies}
+        self.axes = [
+            (i, axis, float(expected.spreads[i]), float(expected.floors[i]), far_along(axis))
+            for i, axis in enumerate(axis for axis in appearance.axes if axis.varies)
+        ]
+
+    def parameters(self, fit: Fit) -> dict[str, float]:
+        values = {}
+        for i, axis, _, _, _ in self.axes:
+            values[axis.name] = axis.report(fit[PLACE + i])
+        return values | self.fixed if self.fixed else values
+
+
+class Judge:
+    """Gives each region a status, a confidence and error bars."""
+
+    def __init__(
+        self,
+        appearances: Sequence[Appearance],
+        calibration: Calibration,
+        framing: float,
+        *,
+        rerank: bool,
+    ) -> None:
+        """``framing`` is the least share of its frame that a learned view which touched it spanned."""
+        self._known = [_Known(each, calibration) for each in appearances]
+        self._framing = framing
+        self._rerank = rerank
+
+    def strangeness(self, fit: Fit) -> float:
+        """A fit's distance over the threshold for "unknown" at that place."""
+        return fit[DISTANCE] / self._known[int(fit[APPEARANCE])].limits[int(fit[SAMPLE])]
+
+    def best(self, fits: list[Fit]) -> Fit:
+        """The fit that answers for a region."""
+        if len(fits) == 1:
+            return fits[0]
+        eligible = (
+            fits if self._rerank else [f for f in fits if f[APPEARANCE] == fits[0][APPEARANCE]]
+        )
+        return min(eligible, key=itemgetter(DISTANCE))
+
+    def verdict(
+        self, fits: list[Fit], geometry: list[float], place: tuple[Any, ...], tolerance: float
+    ) -> Match:
+        """The match of one region. ``place`` is its box, position and outline in the picture."""
+        best = self.best(fits)
+        known = self._known[int(best[APPEARANCE])]
+        distance, sample = best[DISTANCE], int(best[SAMPLE])
+        strangeness, evidence = distance / known.limits[sample], hypot(distance, JITTER)
+        confidence = 1 / (1 + (strangeness / _EVEN_ODDS) ** _STRANGER_POWER)
+
+        uncertainty = dict.fromkeys(known.fixed, _UNMEASURED)
+        steady = True
+        for i, axis, spread, floor, far in known.axes:
+            width = spread * evidence * best[LOOSENESS + i] + floor
+            # A fit that wants to run past an open end is not a view of anything learned.
+            steady = steady and width < far and best[OVERRUN + i] <= 1.5 * width
+            uncertainty[axis.name] = min(width + best[OVERRUN + i], axis.period / 2 or 1e9)
+
+        name: str | None = known.object
+        alternatives = []
+        if len(fits) > 1:
+            alternatives, odds = self._rivals(best, fits, uncertainty)
+            confidence /= 1 + odds
+            if any(each.object != name for each in alternatives):
+                name = None
+
+        status: Status = "ok" if steady and not alternatives else "ambiguous"
+        contacts = geometry[CONTACT : CONTACT + 4]
+        if strangeness > tolerance:
+            name, status = None, "unknown"
+        if any(contacts) and self._is_cut(known, contacts, geometry, status):
+            status = "cut"
+        box, position, outline = place
+        return Match(
+            status,
+            name,
+            known.object,
+            known.parameters(best),
+            uncertainty,
+            confidence,
+            distance,
+            alternatives,
+            box,
+            position,
+            geometry[SIDE] / known.sides[sample],
+            known.stance,
+            outline,
+        )
+
+    def _is_cut(
+        self, known: _Known, contacts: list[float], geometry: list[float], status: Status
+    ) -> bool:
+        """Whether a region that touches the frame's edge hides what the learned views showed."""
+        spans = geometry[WIDTH] / geometry[FRAME_WIDTH], geometry[HEIGHT] / geometry[FRAME_HEIGHT]
+        if max(spans) < 0.8 * self._framing:
+            # What is missing makes an object strange, so this holds for an unknown one too.
+            return True
+        # The frame is as tight as learned ones were, where touching was normal.
+        return status != "unknown" and any(
+            contact > known.contacts[edge] and min(spans[edge % 2], self._framing) < 0.9
+            for edge, contact in enumerate(contacts)
+        )
+
+    def _rivals(
+        self, best: Fit, fits: list[Fit], uncertainty: dict[str, float]
+    ) -> tuple[list[Alternative], float]:
+        """The fits about as good as the best, and the odds that another object is right.
+
+        A rival pose that is likelier than one in ten widens ``uncertainty`` to take it in.
+        """
+        own = self._known[int(best[APPEARANCE])]
+        alternatives, odds, local = [], {own.object: 0.0}, uncertainty.copy()
+        for fit in sorted(fits, key=itemgetter(DISTANCE)):
+            if fit is best:
+                continue
+            known = self._known[int(fit[APPEARANCE])]
+            ratio = sqrt(max(1 + (fit[DISTANCE] ** 2 - best[DISTANCE] ** 2) / best[CHANCE], 0.5))
+            odds.setdefault(known.object, ratio**-_RIVAL_POWER)
+            if ratio < _AS_GOOD:
+                alternatives.append(Alternative(known.object, known.parameters(fit), fit[DISTANCE]))
+            if known is own and ratio**-_RIVAL_POWER > 1 / 9:
+                for i, axis, *_ in own.axes:
+                    width = (
+                        abs(difference(fit[PLACE + i], best[PLACE + i], axis.period))
+                        + local[axis.name]
+                    )
+                    uncertainty[axis.name] = min(
+                        max(uncertainty[axis.name], width), axis.period / 2 or 1e9
+                    )
+        return alternatives, sum(odds.values())

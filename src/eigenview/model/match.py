@@ -1,0 +1,74 @@
+"""What recognition returns."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+Status = Literal["unknown", "cut", "ambiguous", "ok"]
+
+
+class Alternative(NamedTuple):
+    """Another answer that fits about as well."""
+
+    object: str
+    parameters: dict[str, float]
+    distance: float
+
+
+@dataclass(slots=True)
+class Match:
+    """One region of a picture, and what it was taken for.
+
+    Attributes:
+        status: The first that applies of "unknown", "cut", "ambiguous" and "ok" (safe to act on).
+        object: The name whenever it is sure, even if the pose is not; otherwise None.
+        nearest: The closest learned name, even for a stranger. The fields below describe it.
+        parameters: The value on each axis, such as ``{"pose": 123.4, "light": -15.2}``.
+        uncertainty: For each axis, the half-width of a 90% interval.
+        confidence: The probability that ``nearest`` is right.
+        distance: From the manifold of ``nearest``: 0 for a learned view, and at most 2.
+        alternatives: Other objects or far-off poses that fit about as well, best first.
+        box: ``(x, y, width, height)`` in the picture.
+        position: ``(x, y)`` of the region's centre.
+        scale: The region's size over the learned one at that pose.
+        stance: Which way the object lies, if stances were learned.
+    """
+
+    status: Status
+    object: str | None
+    nearest: str
+    parameters: dict[str, float]
+    uncertainty: dict[str, float]
+    confidence: float
+    distance: float
+    alternatives: list[Alternative]
+    box: tuple[int, int, int, int]
+    position: tuple[float, float]
+    scale: float
+    stance: str | None
+    # The frame's (height, width), and a matte with its left and top; no matte means all of the box.
+    _outline: tuple[tuple[int, int], np.ndarray | None, int, int] = field(repr=False, compare=False)
+
+    @property
+    def pose(self) -> float | None:
+        """The turntable angle in degrees, or None if the object has no such axis."""
+        return self.parameters.get("pose")
+
+    @property
+    def mask(self) -> np.ndarray:
+        """The object's pixels: booleans of the picture's height and width."""
+        shape, matte, left, top = self._outline
+        mask = np.zeros(shape, bool)
+        if matte is None:
+            x, y, width, height = self.box
+            mask[y : y + height, x : x + width] = True
+        else:
+            mask[top : top + matte.shape[0], left : left + matte.shape[1]] = matte[:, :, 0] > 127
+        return mask
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field but the mask, as values that JSON can hold."""
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
+        alternatives = [each._asdict() for each in self.alternatives]
+        return values | {"pose": self.pose, "alternatives": alternatives}

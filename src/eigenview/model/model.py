@@ -1,0 +1,255 @@
+"""The model: learned objects, and the questions that it answers."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import groupby
+from os import PathLike
+from types import MappingProxyType
+from typing import Any, Unpack
+
+import numpy as np
+
+from eigenview.core.axes import Axis
+from eigenview.core.eigenspace import Eigenspace
+from eigenview.core.errors import EigenviewError, OptionError, listed
+from eigenview.core.manifold import Manifold
+from eigenview.core.threads import Progress, batches, in_order, silent
+from eigenview.files.images import Image
+from eigenview.imaging.finders import Found
+from eigenview.imaging.scene import Box, Scene
+from eigenview.model import storage
+from eigenview.model.advice import Advice
+from eigenview.model.appearance import Appearance
+from eigenview.model.cache import Cache
+from eigenview.model.intake import SourceOptions, read_source
+from eigenview.model.match import Match
+from eigenview.model.recogniser import Recogniser, Request
+from eigenview.model.record import Record, axis_order
+from eigenview.model.settings import Settings, positive
+from eigenview.sources.gather import Source, resolve_repeats
+from eigenview.sources.views import clean_name
+
+
+@dataclass(frozen=True)
+class LearnedObject:
+    """One object. Its ``space``, ``manifold`` and ``axes`` are those of its first stance."""
+
+    name: str
+    views: int
+    stances: Mapping[str | None, Appearance]
+
+    @property
+    def space(self) -> Eigenspace:
+        """The object eigenspace."""
+        return next(iter(self.stances.values())).space
+
+    @property
+    def manifold(self) -> Manifold:
+        """The manifold in that space: ``manifold(pose=30)`` is a point."""
+        return next(iter(self.stances.values())).manifold
+
+    @property
+    def axes(self) -> tuple[Axis, ...]:
+        """The parameters and their ranges."""
+        return next(iter(self.stances.values())).axes
+
+
+class Model:
+    """Learned objects. Get one from ``eigenview.learn`` or ``eigenview.load``.
+
+    A model never changes, and any number of threads may use it at once.
+
+    Attributes:
+        settings: Every value that it was learned with.
+        record: The learned views.
+        notes: What was skipped in the source that was read last. They are not saved.
+    """
+
+    def __init__(
+        self, settings: Settings, record: Record, cache: Cache, notes: Sequence[str] = ()
+    ) -> None:
+        self.settings = settings
+        self.record = record
+        self.notes = tuple(notes)
+        self._cache = cache
+        self._usual = Request(settings.finder(), Scene(), settings.tolerance)
+
+    @property
+    def universal(self) -> Eigenspace:
+        """The eigenspace of all views of all objects."""
+        return self._cache.universal
+
+    @cached_property
+    def objects(self) -> Mapping[str, LearnedObject]:
+        """The learned objects by name."""
+        pairs = zip(self._cache.appearances, self.record.stances(), strict=True)
+        objects = {}
+        for name, group in groupby(pairs, key=lambda pair: pair[0].object):
+            appearances, views = zip(*group, strict=True)
+            stances = MappingProxyType({each.stance: each for each in appearances})
+            objects[name] = LearnedObject(name, views[-1].stop - views[0].start, stances)
+        return MappingProxyType(objects)
+
+    @property
+    def axes(self) -> list[str]:
+        """The names of the axes that any object has."""
+        names = {axis.name for each in self._cache.appearances for axis in each.axes}
+        return sorted(names, key=axis_order)
+
+    @cached_property
+    def advice(self) -> Advice:
+        """The errors to expect, the objects that look alike, and where more views would help."""
+        return Advice.of(self.record, self._cache)
+
+    @cached_property
+    def _recogniser(self) -> Recogniser:
+        return Recogniser(self.record, self._cache, self.settings)
+
+    def recognize(
+        self,
+        image: Image,
+        *,
+        cropped: bool | None = None,
+        background: "Image | None" = None,
+        mask: "Image | None" = None,
+        roi: Box | None = None,
+        bgr: bool = False,
+        tolerance: float | None = None,
+    ) -> list[Match]:
+        """Name each object in a picture and give its pose, largest first; ``[]`` if there is none.
+
+        Args:
+            image: A path, a Pillow image, or a grey, RGB or RGBA array of any depth.
+            cropped: Whether the picture is already cut out. By default, as the learned ones were.
+            background: A picture of the empty scene.
+            mask: A picture that is bright where the objects are. An alpha channel serves too.
+            roi: ``(x, y, width, height)``: look only here.
+            bgr: Arrays are in OpenCV's order.
+            tolerance: Multiplies the threshold for "unknown", in place of the model's own value.
+        """
+        request, recogniser = (
+            self._request(cropped, background, mask, roi, bgr, tolerance),
+            self._recogniser,
+        )
+        return recogniser.identify([recogniser.find(image, request)], request)[0]
+
+    def recognize_many(
+        self,
+        images: Iterable[Image],
+        *,
+        on_error: Callable[[Image, EigenviewError], object] | None = None,
+        **options: Any,
+    ) -> Iterator[list[Match]]:
+        """``recognize`` for many pictures, on all cores: lazily, in order, a list for each.
+
+        A bad picture raises when its turn comes. With ``on_error``, that is called with the
+        picture and the error instead, and the picture gives ``[]``.
+        """
+        if isinstance(images, str | PathLike):
+            raise OptionError(
+                f"recognize_many takes a list of pictures. Use recognize for {images}."
+            )
+        request, recogniser = self._request(**options), self._recogniser
+        if not isinstance(images, Sequence | np.ndarray):  # a camera may reuse its buffer
+            images = (each.copy() if isinstance(each, np.ndarray) else each for each in images)
+
+        def work(batch: list[Image]) -> Iterable[tuple[Image, list[Match] | EigenviewError]]:
+            found: list[Found | EigenviewError] = []
+            for image in batch:
+                try:
+                    found.append(recogniser.find(image, request))
+                except EigenviewError as error:
+                    found.append(error)
+            good = [each for each in found if isinstance(each, Found)]
+            answers = iter(recogniser.identify(good, request) if good else ())
+            results = [next(answers) if isinstance(each, Found) else each for each in found]
+            return zip(batch, results, strict=True)
+
+        def results() -> Iterator[list[Match]]:
+            for batch in in_order(work, batches(images)):
+                for image, result in batch:
+                    if isinstance(result, EigenviewError):
+                        if on_error is None:
+                            raise result
+                        on_error(image, result)
+                        result = []
+                    yield result
+
+        return results()
+
+    def _request(
+        self,
+        cropped: bool | None = None,
+        background: "Image | None" = None,
+        mask: "Image | None" = None,
+        roi: Box | None = None,
+        bgr: bool = False,
+        tolerance: float | None = None,
+    ) -> Request:
+        usual = self._usual
+        if cropped is background is mask is roi is tolerance is None and not bgr:
+            return usual
+        same = cropped in (None, self.settings.cropped)
+        return Request(
+            usual.finder if same else self.settings.but(cropped=cropped).finder(),
+            Scene.of(background, mask, roi, bgr),
+            usual.tolerance if tolerance is None else positive("tolerance", tolerance),
+        )
+
+    def add(
+        self, source: Source, *, progress: Progress = silent, **options: Unpack[SourceOptions]
+    ) -> "Model":
+        """A new model that also knows the views of ``source``. The options are those of ``learn``.
+
+        A name that is already learned is an error, unless ``repeated`` is "replace", "extend"
+        (more views of it) or "stance" (it lies another way).
+        """
+        old, repeated = self.record, options.get("repeated")
+        new, notes = read_source(source, self.settings, progress, old.periods, **options)
+        keys = {label[:2] for label in new.labels}
+        stances = resolve_repeats(
+            keys, {label[:2] for label in old.labels}, repeated, "it is already learned"
+        )
+        if repeated == "replace":
+            old = old.take([i for i, label in enumerate(old.labels) if label[:2] not in keys])
+        new.labels[:] = [label._replace(stance=stances[label[:2]]) for label in new.labels]
+        return built(self.settings, old.joined(new), progress, notes)
+
+    def remove(self, *names: str | Iterable[str], progress: Progress = silent) -> "Model":
+        """A new model without these objects."""
+        gone = {
+            clean_name(name) for each in names for name in ([each] if np.isscalar(each) else each)
+        }
+        for name in sorted(gone - self.objects.keys()):
+            known = get_close_matches(name, self.objects) or list(self.objects)
+            raise EigenviewError(f"The model has no object named {name!r}. It has {listed(known)}.")
+        if len(gone) == len(self.objects):
+            raise EigenviewError("That would leave the model empty. Add another object first.")
+        kept = [i for i, label in enumerate(self.record.labels) if label.object not in gone]
+        return built(self.settings, self.record.take(kept), progress)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to one file. An old file there stays whole until the new one is."""
+        storage.save(path, self.settings, self.record, self._cache)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.settings, self.record, self._cache, self.notes)
+
+    def __repr__(self) -> str:
+        return f"Model({listed(list(self.objects))}; {len(self.record.labels)} views)"
+
+
+def built(
+    settings: Settings, record: Record, progress: Progress, notes: Sequence[str] = ()
+) -> Model:
+    """The model of a record."""
+    settings = settings.but(colour=record.regions.patches.shape[1] == 4)
+    return Model(settings, record, Cache.build(record, settings, progress), notes)
+
+
+def load(path: str | PathLike[str], *, progress: Progress = silent) -> Model:
+    """Open a model file. One from an older release may take as long to open as it took to learn."""
+    settings, record, cache = storage.load(path)
+    return built(settings, record, progress) if cache is None else Model(settings, record, cache)

@@ -1,0 +1,120 @@
+"""Recognition: picture, regions, vectors, fits, matches."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenview.core.errors import ImageError
+from eigenview.files.images import Image
+from eigenview.files.images import describe as named
+from eigenview.imaging.finders import Finder, Found
+from eigenview.imaging.regions import (
+    CONTACT,
+    FRAME_HEIGHT,
+    FRAME_WIDTH,
+    HEIGHT,
+    LEFT,
+    TOP,
+    WIDTH,
+    Regions,
+    X,
+    Y,
+    joined,
+)
+from eigenview.imaging.scene import Scene
+from eigenview.model.appearance import describe
+from eigenview.model.cache import Cache
+from eigenview.model.index import REGION, Index
+from eigenview.model.judge import Fit, Judge
+from eigenview.model.match import Match
+from eigenview.model.record import Record
+from eigenview.model.settings import Settings
+
+
+class Request(NamedTuple):
+    """How to look at some pictures."""
+
+    finder: Finder
+    scene: Scene
+    tolerance: float
+
+
+class Recogniser:
+    """The working parts of a model. It keeps no state between calls, so threads may share it."""
+
+    def __init__(self, record: Record, cache: Cache, settings: Settings) -> None:
+        geometry = record.regions.geometry
+        spans = geometry[:, [WIDTH, HEIGHT]] / geometry[:, [FRAME_WIDTH, FRAME_HEIGHT]]
+        touching = geometry[:, CONTACT : CONTACT + 4].any(axis=1)
+        framing = float(spans[touching].max(axis=1).min(initial=np.inf))
+        self._settings = settings
+        self._channels = record.regions.patches.shape[1] - 1
+        self._takes_grey = any(
+            not record.regions.take(views).take(slice(1)).has_colour() for views in record.stances()
+        )
+        self._index = Index(cache.universal, cache.appearances, settings)
+        self._judge = Judge(cache.appearances, cache.calibration, framing, rerank=settings.rerank)
+
+    def find(self, image: Image, request: Request) -> Found:
+        """The regions of one picture."""
+        picture = request.scene.picture(image)
+        if picture.pixels.shape[2] == self._channels:
+            return request.finder(picture)
+        found = request.finder(picture.with_channels(self._channels))
+        if found.outlines and not self._takes_grey and picture.pixels.shape[2] == 1:
+            raise ImageError(
+                f"{named(image)} is grey, but the model was learned in colour. Give it colour "
+                "pictures, or learn with colour=False (--no-colour)."
+            )
+        return found
+
+    def identify(self, pictures: list[Found], request: Request) -> list[list[Match]]:
+        """The matches in each picture. One picture is a batch of one."""
+        regions = (
+            pictures[0].regions
+            if len(pictures) == 1
+            else joined([each.regions for each in pictures])
+        )
+        fits, geometry = self._fit(regions), regions.geometry.tolist()
+        answers, start = [], 0
+        for found in pictures:
+            stop = start + len(found.outlines)
+            answers.append(self._matches(found, fits[start:stop], geometry[start:stop], request))
+            start = stop
+        return answers
+
+    def _fit(self, regions: Regions) -> list[list[Fit]]:
+        rows = self._index.search(*describe(regions, self._settings)).tolist()
+        if len(regions.patches) == 1:
+            return [rows]
+        fits: list[list[Fit]] = [[] for _ in regions.patches]
+        for row in rows:
+            fits[int(row[REGION])].append(row)
+        return fits
+
+    def _matches(
+        self, found: Found, fits: list[list[Fit]], geometry: list[list[float]], request: Request
+    ) -> list[Match]:
+        dx, dy = request.scene.roi[:2] if request.scene.roi else (0, 0)
+        matches = []
+        for i in (
+            self._wholes_or_pieces(found, fits, request) if len(fits) > 1 else range(len(fits))
+        ):
+            row, (matte, left, top, _) = geometry[i], found.outlines[i]
+            box = int(row[LEFT]) + dx, int(row[TOP]) + dy, int(row[WIDTH]), int(row[HEIGHT])
+            place = box, (row[X] + dx, row[Y] + dy), (found.shape, matte, left + dx, top + dy)
+            matches.append(self._judge.verdict(fits[i], row, place, request.tolerance))
+        return matches
+
+    def _wholes_or_pieces(self, found: Found, fits: list[list[Fit]], request: Request) -> list[int]:
+        """Which regions to report: a cluster as one object, unless a piece alone fits better."""
+        strangeness = [self._judge.strangeness(self._judge.best(each)) for each in fits]
+        owners = [outline[3] for outline in found.outlines]
+        split = {
+            owner
+            for i, owner in enumerate(owners)
+            if owner >= 0 and strangeness[i] < min(request.tolerance, 0.7 * strangeness[owner])
+        }
+        return [
+            i for i, owner in enumerate(owners) if (i not in split if owner < 0 else owner in split)
+        ]

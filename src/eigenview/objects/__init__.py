@@ -1,0 +1,1 @@
+"""Rigid objects on a turntable: the presets, and ``learn``."""

@@ -1,0 +1,1 @@
+"""Turntable rigs: a virtual one, for the demo and the tests."""

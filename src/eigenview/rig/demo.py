@@ -1,0 +1,65 @@
+"""The demo's pictures: toys on the virtual turntable, to learn from and to test on."""
+
+import csv
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from eigenview.core.errors import EigenviewError
+from eigenview.core.threads import Progress, in_order
+from eigenview.files import images
+from eigenview.files.atomic import replacing
+from eigenview.rig.solids import TOYS
+from eigenview.rig.studio import Studio
+
+_LEARNED = ("duck", "house", "mug", "truck")
+_STRANGER = "pawn"
+_MARKER = ".eigenview-demo"
+
+
+def photograph_toys(folder: Path, progress: Progress) -> tuple[Path, Path]:
+    """Fill a folder with pictures, and return the manifests of those to learn and to test."""
+    if (
+        folder.exists()
+        and not (folder / _MARKER).exists()
+        and (folder.is_file() or any(folder.iterdir()))
+    ):
+        raise EigenviewError(
+            f"{folder} is in use, and the demo would write over it. Name a new folder."
+        )
+    with replacing(folder / _MARKER):
+        pass
+    random = np.random.default_rng(1993)
+    shots = {
+        "learn": list(product(_LEARNED, range(0, 360, 10), (-40, 0, 40))),
+        "test": [
+            (name, round(random.uniform(0, 360), 1), round(random.uniform(-35, 35), 1))
+            for name in (*_LEARNED * 3, _STRANGER)
+        ],
+    }
+    files = {
+        f"{part}/{name}_r{pose}_l{light}.png" if part == "learn" else f"test/{i + 1}.png": (
+            name,
+            pose,
+            light,
+        )
+        for part in shots
+        for i, (name, pose, light) in enumerate(shots[part])
+    }
+
+    def take(numbered: tuple[int, str]) -> None:
+        seed, file = numbered
+        name, pose, light = files[file]
+        images.write(folder / file, Studio().shoot(TOYS[name], pose, light, seed))
+
+    for done, _ in enumerate(in_order(take, enumerate(files)), 1):
+        progress("Photographing toys", done, len(files))
+    for part in shots:
+        with (
+            replacing(folder / f"{part}.csv") as temporary,
+            temporary.open("w", newline="") as manifest,
+        ):
+            rows = [(file, *truth) for file, truth in files.items() if file.startswith(part)]
+            csv.writer(manifest).writerows([("file", "object", "pose", "light"), *rows])
+    return folder / "learn.csv", folder / "test.csv"

@@ -1,0 +1,95 @@
+"""A virtual turntable, lamp and camera."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eigenview.core.compiled import compiled
+from eigenview.rig.solids import Colour, Solid, prism, union
+
+_FINE = 3  # samples a pixel, each way
+_DISTANCE = 8.0  # from the camera to the turntable's axis
+_AMBIENT = 0.45
+_PLATTER_RADIUS, _PLATTER_HEIGHT = 1.3, 0.12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Studio:
+    """Where the pictures are taken.
+
+    Attributes:
+        size: The frame's width and height.
+        zoom: Pixels for each unit of the solids, as a share of the frame's height.
+        elevation: How far the camera looks down, in degrees.
+        backdrop: The colour behind the object.
+        platter: The colour of the turntable's platter, or None to leave it out of view.
+        noise: The sensor's, in grey levels.
+    """
+
+    size: tuple[int, int] = (240, 180)
+    zoom: float = 0.4
+    elevation: float = 20.0
+    backdrop: Colour = (22, 24, 28)
+    platter: Colour | None = None
+    noise: float = 1.0
+
+    def shoot(
+        self, solid: Solid | None, pose: float = 0.0, light: float = 0.0, seed: int = 0
+    ) -> np.ndarray:
+        """An RGB picture of a solid turned by ``pose``, with the lamp ``light`` degrees to the right."""
+        import cv2
+
+        width, height = self.size
+        fine = np.empty((height * _FINE, width * _FINE, 3), np.uint8)
+        fine[0], parts = self.backdrop, [] if solid is None else [solid.turned(pose)]
+        fine[1:] = fine[0]
+        if self.platter is not None:
+            platter = prism(_PLATTER_RADIUS, _PLATTER_HEIGHT, self.platter, 96)
+            parts.append(platter.moved((0, -_PLATTER_HEIGHT, 0)))
+        if parts:
+            seen = union(*parts).moved((0, -0.6, 0)).turned(self.elevation, axis=0)
+            x, y, z = np.moveaxis(seen.triangles, -1, 0)
+            nearness = _DISTANCE / (_DISTANCE - z)
+            scale = self.zoom * len(fine) * nearness
+            corners = np.stack(
+                [width * _FINE / 2 + x * scale, len(fine) / 2 - y * scale, nearness], -1
+            )
+            _rasterise(corners, _shaded(seen, light), fine)
+        picture = cv2.resize(fine, self.size, interpolation=cv2.INTER_AREA)
+        noise = np.random.default_rng(seed).standard_normal(picture.shape, np.float32)
+        return np.rint(picture + self.noise * noise).clip(0, 255).astype(np.uint8)
+
+
+def _shaded(solid: Solid, light: float) -> np.ndarray:
+    """Each triangle's colour under ambient light and one distant lamp."""
+    a, b, c = np.moveaxis(solid.triangles, 1, 0)
+    normals = np.cross(b - a, c - a)
+    normals *= np.sign(np.sum(normals * ([0, 0, _DISTANCE] - a), axis=1, keepdims=True))
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12
+    lamp = np.array([np.sin(np.radians(light)), 0.5, np.cos(np.radians(light))]) / 1.25**0.5
+    brightness = _AMBIENT + (1 - _AMBIENT) * np.maximum(normals @ lamp, 0)
+    return (solid.colours * brightness[:, None]).astype(np.uint8)
+
+
+@compiled
+def _rasterise(corners: np.ndarray, colours: np.ndarray, picture: np.ndarray) -> None:
+    """Paint triangles of (x, y, nearness) corners, the nearest on top."""
+    height, width, _ = picture.shape
+    nearest = np.zeros((height, width), np.float32)
+    for t in range(len(corners)):
+        ax, ay, az = corners[t, 0, 0], corners[t, 0, 1], corners[t, 0, 2]
+        bx, by, bz = corners[t, 1, 0], corners[t, 1, 1], corners[t, 1, 2]
+        cx, cy, cz = corners[t, 2, 0], corners[t, 2, 1], corners[t, 2, 2]
+        area = (bx - ax) * (cy - ay) - (by - ay) * (cx - ax)
+        if abs(area) < 1e-9:
+            continue
+        for y in range(max(int(min(ay, by, cy)), 0), min(int(max(ay, by, cy)) + 1, height)):
+            for x in range(max(int(min(ax, bx, cx)), 0), min(int(max(ax, bx, cx)) + 1, width)):
+                dx, dy = x + 0.5 - ax, y + 0.5 - ay
+                u = (dx * (cy - ay) - dy * (cx - ax)) / area
+                v = (dy * (bx - ax) - dx * (by - ay)) / area
+                z = az + u * (bz - az) + v * (cz - az)
+                if min(u, v, 1 - u - v) >= -1e-9 and z > nearest[y, x]:
+                    nearest[y, x] = z
+                    for c in range(3):
+                        picture[y, x, c] = colours[t, c]

@@ -1,0 +1,1 @@
+"""Sources: manifests, folders and arrays, understood as labelled views."""

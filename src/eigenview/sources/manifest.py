@@ -1,0 +1,48 @@
+"""A manifest: a CSV table with a row for each view."""
+
+from pathlib import Path
+
+from eigenview.core.axes import ANGLES
+from eigenview.core.errors import SourceError, listed
+from eigenview.files import table
+from eigenview.sources.views import Reading, View, Views, clean_name
+
+_LABELS = ("file", "object", "stance", "mask")
+
+
+def read(path: Path, reading: Reading) -> Views:
+    """The views that a manifest lists. Its paths are relative to the manifest."""
+    columns, rows = table.read(path, ("file", "object"))
+    axes = [name for name in columns if name in ANGLES or name in reading.periods]
+    # A column of nothing but empty cells is no axis.
+    axes = [name for name in axes if any(row.cells[name] for row in rows)]
+    found = Views()
+    if unused := [name for name in columns if name not in (*_LABELS, *ANGLES, *axes)]:
+        found.notes.append(f"{path}: ignored the column {listed(unused)}; --axis NAME learns one.")
+
+    for row in rows:
+        for column in ("file", "object"):
+            if not row.cells[column]:
+                raise SourceError(f"{row.where}: {column} is empty. Fill it in, or delete the row.")
+        image, mask = (_path(path, row.cells.get(column, "")) for column in ("file", "mask"))
+        assert image is not None
+        found.views.append(
+            View(
+                image,
+                where=row.where,
+                name=image.name,
+                object=clean_name(row.cells["object"]),
+                parameters={
+                    name: value for name in axes if (value := row.number(name)) is not None
+                },
+                stance=clean_name(row.cells.get("stance", "")),
+                mask=mask,
+            )
+        )
+    if not rows:
+        raise SourceError(f"{path} has a header but no rows. Add a row for each picture.")
+    return found
+
+
+def _path(manifest: Path, text: str) -> Path | None:
+    return manifest.parent / text.replace("\\", "/") if text else None

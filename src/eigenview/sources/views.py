@@ -1,0 +1,67 @@
+"""Labelled views, before any picture has been read."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+
+from eigenview.files.images import Image
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """One picture of one object.
+
+    Attributes:
+        image: A path or an array.
+        where: How a message names it: its file, and its row if it came from a manifest.
+        name: Its short name, which the model keeps.
+        object: What it shows.
+        parameters: Its value on each axis that is known.
+        stance: Which way the object lies, or "".
+        mask: A picture that marks the object.
+        frame: Its place in a turn whose angles are still to be worked out.
+        turn: Which source that turn came from.
+    """
+
+    image: Image
+    where: str
+    name: str
+    object: str
+    parameters: dict[str, float] = field(default_factory=dict)
+    stance: str = ""
+    mask: "Image | None" = None
+    frame: float | None = None
+    turn: int = 0
+
+    def blamed(self, error: Exception) -> str:
+        """An error's message, saying which view it is about."""
+        return str(error) if self.where in str(error) else f"{self.where}: {error}"
+
+
+@dataclass
+class Views:
+    """The views of one or more sources, and what was noticed in reading them."""
+
+    views: list[View] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to understand a source. See ``eigenview.learn``."""
+
+    pattern: str | None = None
+    numbers: str | None = None
+    span: float | None = None
+    periods: dict[str, float] = field(default_factory=dict)  # the axes that the user declared
+
+
+def clean_name(text: object) -> str:
+    """A name in one spelling: macOS stores accents in file names apart from their letters."""
+    return unicodedata.normalize("NFC", str(text)).strip()
+
+
+def natural(text: str) -> tuple[list[str | int], str]:
+    """A sort key that puts obj2 before obj10."""
+    parts = re.split(r"([0-9]{1,18})", text)
+    return [int(part) if i % 2 else part.lower() for i, part in enumerate(parts)], text
