@@ -69,6 +69,7 @@ def race(contestants, rounds=5):
     times = {name: [] for name in contestants}
     for _ in range(rounds + 1):
         for name, work in contestants.items():
+            time.sleep(0.2)  # the last one's BLAS threads spin for a while
             start = time.perf_counter()
             work()
             times[name].append(time.perf_counter() - start)

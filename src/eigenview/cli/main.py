@@ -29,7 +29,7 @@ for order, command in enumerate(
         learning.remove,
     )
 ):
-    app.command(command, sort_key=order)
+    app.command(command, sort_key=order)  # type: ignore[call-overload]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -25,7 +25,7 @@ def print_model(model: "Model", *, json: bool, full: bool) -> None:
         f"{'colour' if settings.colour else 'grey'}; method: {settings.method}\n"
     )
     views = Counter(label[:2] for label in model.record.labels)
-    groups = defaultdict(list)
+    groups: dict[tuple[int, int, str], list[tuple[str, dict[str, float]]]] = defaultdict(list)
     for name, learned in model.objects.items():
         for stance, each in learned.stances.items():
             key = views[name, stance or ""], ", ".join(map(str, each.axes)) or "none"

@@ -71,7 +71,7 @@ def _announce_compiling() -> None:
     """Explain the wait if Numba has nothing cached."""
     from numba.core import event
 
-    class Listener(event.Listener):  # type: ignore[misc]
+    class Listener(event.Listener):
         def on_start(self, _: Any) -> None:
             if not _announced:
                 _announced.append(True)

@@ -54,9 +54,12 @@ class Axis:
         gaps = np.diff(circle, append=circle[0] + period)
         widest = int(np.argmax(gaps))
         if len(circle) > 1:
-            usual = np.median(np.delete(gaps, widest))
+            others = np.delete(gaps, widest)
             # Half a turn with no view is never bridged, however few the views.
-            if gaps[widest] <= (2.1 if gaps[widest] < period / 2 else 1.05) * usual:
+            bridged = (2.1 if gaps[widest] < period / 2 else 1.05) * np.median(others)
+            # Scattered views leave many wide gaps; one more like them is no end of an arc.
+            scattered = min(2.1 * np.sort(others)[-min(3, len(others))], period / 6)
+            if gaps[widest] <= max(bridged, scattered):
                 start = float(circle[0])
                 return cls(name, start, start + period, period, loop=True, origin=0.0)
         length = round(period - float(gaps[widest]), _DECIMALS)

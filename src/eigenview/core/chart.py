@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from eigenview.core.axes import MOST_AXES, Axis
-from eigenview.core.compiled import compiled, f32, i32, i64, inner, u64
+from eigenview.core.compiled import compiled, f32, i32, i64, inner, leaf, u64
 from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.manifold import Manifold, padded
 from eigenview.core.spline import Spline, evaluate
@@ -113,7 +113,7 @@ def far_along(axis: Axis) -> float:
     return _FAR_ANGLE * axis.period / 360 or (axis.high - axis.low) / 3
 
 
-@inner
+@leaf
 def quantise(vector: np.ndarray, out: np.ndarray) -> None:
     """Write a vector of length 1 as 16-bit integers."""
     for i in range(len(vector)):
@@ -137,7 +137,7 @@ def project(basis: np.ndarray, vector: np.ndarray) -> np.ndarray:
     return point
 
 
-@inner
+@leaf
 def squared_distance(points: np.ndarray, row: int, point: np.ndarray) -> float:
     """From one row of ``points`` to ``point``."""
     total = f32(0)
@@ -146,7 +146,7 @@ def squared_distance(points: np.ndarray, row: int, point: np.ndarray) -> float:
     return total
 
 
-@inner
+@leaf
 def _linearise(chart: Chart, point: np.ndarray, out: np.ndarray, system: np.ndarray) -> float:
     """From a spline's point and slopes in ``out``, write the normal equations of the next step.
 
@@ -170,7 +170,8 @@ def _linearise(chart: Chart, point: np.ndarray, out: np.ndarray, system: np.ndar
     for i in range(size):
         out[0, i] = point[i] - out[0, i]
         distance += out[0, i] * out[0, i]
-    system[:] = 0
+    for a in range(MOST_AXES):
+        system[a, 0] = system[a, 1] = system[a, 2] = system[a, 3] = 0
     for a in range(MOST_AXES):
         for b in range(a + 2 if chart.spline.degrees[a] else 0):
             total = f32(0)
@@ -183,7 +184,7 @@ def _linearise(chart: Chart, point: np.ndarray, out: np.ndarray, system: np.ndar
     return distance
 
 
-@inner
+@leaf
 def _solve(system: np.ndarray, held: int, step: np.ndarray, looseness: np.ndarray) -> None:
     """Solve the 3 x 3 normal equations by cofactors. Bits of ``held`` free axes from the others."""
     a, b, c = system[0, 0], system[1, 1], system[2, 2]
@@ -232,12 +233,12 @@ def _descend(chart: Chart, point: np.ndarray, fit: np.ndarray) -> float:
         gain = 0.0
         for a in range(MOST_AXES):
             gain += 0 if fit[OVERRUN + a] else stride * step[a] * system[a, 3]
-        if stride < 0.1 or (stride == 1 and gain < 1e-5 * best + 1e-10):
+        if stride < 0.1 or (stride == 1 and gain < 1e-4 * best + 1e-10):
             break
     return best
 
 
-@inner
+@leaf
 def _is_near(chart: Chart, place: np.ndarray, fit: np.ndarray) -> bool:
     for a in range(MOST_AXES):
         gap = abs(place[a] - fit[PLACE + a])
@@ -249,10 +250,11 @@ def _is_near(chart: Chart, place: np.ndarray, fit: np.ndarray) -> bool:
 
 
 @inner
-def locate(chart: Chart, point: np.ndarray, fits: np.ndarray) -> int:
+def locate(chart: Chart, point: np.ndarray, bar: float, fits: np.ndarray) -> int:
     """Write the best places for ``point``, far apart from each other, and return how many.
 
-    ``fits`` has ``MOST_FITS`` rows; they are not sorted.
+    ``fits`` has ``MOST_FITS`` rows; they are not sorted. Places whose squared distance is surely
+    above ``bar`` are left out.
     """
     off = f32(1)
     for i in range(len(point)):
@@ -261,7 +263,7 @@ def locate(chart: Chart, point: np.ndarray, fits: np.ndarray) -> int:
     for i in range(len(distances)):
         distances[i] = squared_distance(chart.samples, i, point)
 
-    count, reach = 0, np.inf
+    count, reach = 0, bar - off + chart.slack**2
     while count < MOST_FITS:
         start, lowest = -1, reach
         for i in range(len(distances)):
@@ -304,7 +306,7 @@ def best_fits(chart: Chart, vectors: np.ndarray) -> np.ndarray:
     for n in range(len(vectors)):
         quantise(vectors[n], vector)
         best[n, DISTANCE] = np.inf
-        for i in range(locate(chart, project(chart.basis, vector), fits)):
+        for i in range(locate(chart, project(chart.basis, vector), np.inf, fits)):
             if fits[i, DISTANCE] < best[n, DISTANCE]:
                 for j in range(FIT_COLUMNS):
                     best[n, j] = fits[i, j]

@@ -45,6 +45,12 @@ def inner(function: Function) -> Function:
     return cast(Function, wrapperless(function))
 
 
+def leaf(function: Function) -> Function:
+    """An inner function that allocates nothing, and so need not count references to its arrays."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
 def specialised(function: Function, arguments: tuple[Any, ...]) -> Function:
     """A compiled function's entry for arguments of just these types. It does not check them."""
     return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, arguments))))

@@ -68,7 +68,7 @@ class Eigenspace:
 
         mean = _mean(rows)
         count = min(dimensions or len(rows), *rows.shape)
-        solve = solvers.SOLVERS[solver or solvers.choose(*rows.shape, count)]
+        solve = solvers.SOLVERS[solver or solvers.choose(len(rows), len(mean), count)]
         singular, basis = solve(rows, mean, count)
 
         kept = min(_rank(singular, rows, mean), len(rows) - 1)

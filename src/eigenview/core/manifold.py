@@ -66,6 +66,7 @@ class Manifold:
         return cls(axes, places, points, Spline(knots, degrees, control.astype(np.float32, "C")))
 
     def __call__(self, **values: ArrayLike) -> np.ndarray:
+        """The point at these values, or a point for each."""
         names = [axis.name for axis in self.axes]
         if not names or sorted(values) != sorted(names):
             raise OptionError(f"This manifold's axes are {names}: give a value for each.")
@@ -75,7 +76,7 @@ class Manifold:
         )
         for axis, column in zip(self.axes, places.T, strict=True):
             if not np.all((column >= axis.low - 1e-6) & (column <= axis.high + 1e-6)):
-                raise OptionError(f"{axis.name}={values[axis.name]} is outside '{axis}'.")
+                raise OptionError(f"{axis.name}={values[axis.name]!s} is outside '{axis}'.")
         return self.at(places).reshape(*stated[0].shape, -1)
 
     def at(self, places: np.ndarray) -> np.ndarray:

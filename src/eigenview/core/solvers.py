@@ -11,7 +11,7 @@ import numpy as np
 Axes = tuple[np.ndarray, np.ndarray]
 
 _STRIP = 1 << 22  # elements centred at a time, which bounds the extra memory
-_SETTLED = 2e-4  # relative error left in a variance when the iterative solver stops
+_SETTLED = 6e-4  # relative error left in a variance when the iterative solver stops
 
 
 def svd(rows: np.ndarray, mean: np.ndarray, count: int) -> Axes:
@@ -54,10 +54,10 @@ def iterative(rows: np.ndarray, mean: np.ndarray, count: int) -> Axes:
         found = np.zeros(count)
         found[: len(products)] = np.linalg.eigvalsh(products)[::-1][:count]
         gain, last_gain, variances = np.abs(found - variances), gain, found
-        # Gains shrink at least geometrically, so the sum of that series bounds what is left.
+        # Gains shrink faster than geometrically; the rest of that series is the error left.
         rate = np.minimum(gain / np.maximum(last_gain, np.finfo(float).tiny), 0.95)
         allowed = _SETTLED * variances + 10 * np.finfo(rows.dtype).eps * variances[0]
-        if len(blocks) > 2 and np.all(gain * np.maximum(rate / (1 - rate), 0.05) <= allowed):
+        if len(blocks) > 2 and np.all(gain * np.maximum(rate**1.5 / (1 - rate), 0.01) <= allowed):
             break
     if not blocks:
         return np.empty(0), np.empty((0, rows.shape[1]))
@@ -105,8 +105,8 @@ def _beyond(known: np.ndarray, block: np.ndarray) -> np.ndarray:
     """Orthonormal rows for what ``block`` adds to the span of ``known``."""
     floor = 10 * np.finfo(block.dtype).eps * np.linalg.norm(block.astype(np.float64))
     block = block - (block @ known.T) @ known
-    _, singular, directions = np.linalg.svd(block, full_matrices=False)
-    fresh = directions[singular > floor]
+    directions, singular, _ = np.linalg.svd(block.T, full_matrices=False)
+    fresh = directions.T[singular > floor]
     return _orthonormal(fresh - (fresh @ known.T) @ known)
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenview.core.compiled import compiled, f32, i64, inner
+from eigenview.core.compiled import compiled, f32, i64, leaf
 
 
 class Spline(NamedTuple):
@@ -15,7 +15,7 @@ class Spline(NamedTuple):
     control: np.ndarray  # (n0, n1, n2, dimensions) float32
 
 
-@inner
+@leaf
 def _basis(spline: Spline, axis: int, place: float, weights: np.ndarray) -> int:
     """Cox-de Boor: write the non-zero basis functions and their slopes; return the first's index."""
     knots, degree = spline.knots, spline.degrees[axis]
@@ -39,7 +39,7 @@ def _basis(spline: Spline, axis: int, place: float, weights: np.ndarray) -> int:
     return span - degree
 
 
-@inner
+@leaf
 def evaluate(spline: Spline, place: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
     """Write the point at ``place`` to ``out[0]``, and its slope along each axis to ``out[1:4]``.
 
@@ -48,7 +48,9 @@ def evaluate(spline: Spline, place: np.ndarray, weights: np.ndarray, out: np.nda
     first0 = _basis(spline, i64(0), place[0], weights)
     first1 = _basis(spline, i64(1), place[1], weights)
     first2 = _basis(spline, i64(2), place[2], weights)
-    out[:] = 0
+    for row in range(4):
+        for d in range(out.shape[1]):
+            out[row, d] = 0
     for i in range(spline.degrees[0] + 1):
         for j in range(spline.degrees[1] + 1):
             for k in range(spline.degrees[2] + 1):

@@ -134,7 +134,7 @@ def _answers(model: Model, views: list[View], options: dict[str, Any]) -> Iterat
     together = model.recognize_many((view.image for view in views), **options)
     for view in views:
         try:
-            own = {} if view.mask is None else {"mask": view.mask}
+            own: dict[str, Any] = {} if view.mask is None else {"mask": view.mask}
             yield model.recognize(view.image, **options | own) if masked else next(together)
         except EigenviewError as error:
             raise ImageError(view.blamed(error)) from None

@@ -2,7 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -59,9 +59,11 @@ def read(image: Image, *, bgr: bool = False) -> np.ndarray:
 
 def read_bytes(image: Image, *, bgr: bool = False) -> tuple[np.ndarray, np.ndarray | None]:
     """A picture as contiguous uint8 with 1 or 3 channels, and its alpha if any of it is clear."""
-    usual = type(image) is np.ndarray and image.shape[2:] == (3,) and image.dtype is _BYTE
-    if usual and not bgr and 0 < image.size <= 3 * MOST_PIXELS:  # type: ignore[union-attr]
-        return _to_bytes(image, image), None  # type: ignore[arg-type]
+    # A camera's frames need no more checks than these, and each check counts at their speed.
+    frame: Any = image
+    usual = type(frame) is np.ndarray and frame.shape[2:] == (3,) and frame.dtype is _BYTE
+    if usual and not bgr and 0 < frame.size <= 3 * MOST_PIXELS:
+        return _to_bytes(frame, image), None
     array = read(image, bgr=bgr)
     if array.shape[2] % 2:
         return _to_bytes(array, image), None

@@ -172,7 +172,7 @@ def estimate(cells: np.ndarray) -> Backdrop:
     hue, tint = _hue(colour)
     brightest, roughness = _vignetting(cells, hue, level(colour[0], colour[1], colour[2]))
     # A coloured backdrop is known by its hue, so its brightness may vary freely: folds, shadows.
-    darkest = np.empty(brightest.shape, np.float32)
+    darkest = np.empty_like(brightest)
     for y in range(len(darkest)):
         for x in range(darkest.shape[1]):
             darkest[y, x] = brightest[y, x] * f32(1 - tint * (1 - DEEPEST_SHADOW))
@@ -183,7 +183,7 @@ def estimate(cells: np.ndarray) -> Backdrop:
 @inner
 def contrasts(cells: np.ndarray, backdrop: Backdrop) -> np.ndarray:
     """How far each cell stands out from the backdrop."""
-    out = np.empty(backdrop.darkest.shape, np.float32)
+    out = np.empty_like(backdrop.darkest)
     for y in range(len(out)):
         for x in range(out.shape[1]):
             red, green, blue = colour_at(cells, y, x)

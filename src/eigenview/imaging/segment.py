@@ -128,7 +128,7 @@ def segment(
     runs = runs_above(standing, f32(found))
     pieces, clusters = group(runs, standing, f32(threshold or 2 * found))
 
-    outlines = []  # type: list[Outline]
+    outlines: list[Outline] = []
     chosen = np.empty(len(runs), np.bool_)
     for cluster in range(len(runs)):
         if pieces[cluster] != cluster or clusters[cluster] != cluster:

@@ -26,7 +26,7 @@ def disturbed(stored: Regions, size: int, *, by_moments: bool | None) -> Regions
     tones = (255.5 * np.linspace(0, 1, 256) ** random.lognormal(0, 0.3, (count, 1))).astype(
         np.uint8
     )
-    blurs = random.uniform(1.0, 1.3, count)
+    blurs = np.asarray(random.uniform(1.0, 1.3, count))
     before, after = np.zeros((2, column.COLUMNS))
     for i in range(count):
         matte = tones[i].take(mattes[i])

@@ -88,8 +88,8 @@ def _sparse_stretches(appearance: Appearance, limits: np.ndarray) -> list[Stretc
     cells = np.clip(
         np.searchsorted(stops, appearance.places[:, 0], "right") - 1, 0, len(widths) - 1
     )
-    strain = np.bincount(cells, appearance.expected.gaps / limits, len(widths))
-    strain /= np.maximum(np.bincount(cells, minlength=len(widths)), 1)
+    totals = np.bincount(cells, appearance.expected.gaps / limits, len(widths))
+    strain = totals / np.maximum(np.bincount(cells, minlength=len(widths)), 1)
     needy = (strain > 0.8) | (widths > 2.5 * np.median(widths))
     edges = np.flatnonzero(np.diff(np.r_[False, needy, False])).reshape(-1, 2)
     runs = stops[edges].tolist()

@@ -13,6 +13,7 @@ from eigenview.model.index import APPEARANCE, REGION, Index
 _REACH = 1.8  # a view is the object's own up to this many times the distance to expect
 _LEAST_REACH = 1.4  # the same, of the camera's part alone, however near the strangers come
 _USUAL_CEILING = 0.25  # unrelated objects seldom come nearer than this
+_ALIKE = 0.2  # objects are twins if one would claim this share of the views of the other
 _TRIED = 24  # views of each stance that play the stranger
 
 
@@ -48,9 +49,11 @@ class Calibration(NamedTuple):
                     limits[j][k] for j, k in zip(takers, samples, strict=True)
                 ]
                 shares = np.bincount(takers[claimed]) / len(fits)
-                alike += [(i, j, float(shares[j])) for j in np.flatnonzero(shares >= 0.2).tolist()]
+                alike += [
+                    (i, j, float(shares[j])) for j in np.flatnonzero(shares >= _ALIKE).tolist()
+                ]
                 # Twins are "ambiguous"; they must not make every other object a stranger too.
-                if claimed.mean() < 0.5:
+                if claimed.mean() < _ALIKE:
                     distances.append(fits[:, DISTANCE])
         found = np.concatenate(distances)
         measured = 0.85 * float(np.quantile(found, 0.01)) if len(found) else _USUAL_CEILING

@@ -8,6 +8,7 @@ from numba.typed import List
 
 from eigenview.core.chart import (
     CHANCE,
+    DISTANCE,
     FIT_COLUMNS,
     MOST_FITS,
     RIVAL,
@@ -18,7 +19,7 @@ from eigenview.core.chart import (
     quantise,
     squared_distance,
 )
-from eigenview.core.compiled import compiled, f32, inner, specialised
+from eigenview.core.compiled import compiled, f32, inner, leaf, specialised
 from eigenview.core.eigenspace import Eigenspace
 from eigenview.model.appearance import Appearance
 from eigenview.model.settings import Settings
@@ -53,7 +54,7 @@ def _to_boxes(boxes: np.ndarray, point: np.ndarray) -> np.ndarray:
     return bounds
 
 
-@inner
+@leaf
 def _next_nearest(
     universal: Universal, point: np.ndarray, bounds: np.ndarray, exact: np.ndarray, limit: float
 ) -> int:
@@ -77,9 +78,9 @@ def _next_nearest(
 
 @compiled
 def _search(
-    packed: Any, charts: Any, name_vectors: np.ndarray, pose_vectors: np.ndarray, barred: np.ndarray
+    packed: Any, name_vectors: np.ndarray, pose_vectors: np.ndarray, barred: np.ndarray
 ) -> np.ndarray:
-    universal = packed[0]
+    universal, charts = packed[0]
     fits = np.empty((len(name_vectors) * universal.candidates * MOST_FITS, REGION + 1))
     for_name = np.empty(name_vectors.shape[1], np.int16)
     for_pose = np.empty(pose_vectors.shape[1], np.int16)
@@ -91,7 +92,7 @@ def _search(
         bounds, exact = _to_boxes(universal.boxes, point), np.zeros(len(charts), np.bool_)
         if len(barred):
             bounds[barred[region, 0] : barred[region, 1]] = np.inf
-        limit = np.inf
+        limit = bar = np.inf
         for _ in range(universal.candidates):
             nearest = _next_nearest(universal, point, bounds, exact, limit)
             if nearest < 0:
@@ -99,10 +100,11 @@ def _search(
             within, bounds[nearest] = bounds[nearest] + universal.slacks[nearest], np.inf
             chart = charts[nearest]
             own = point if universal.shared else project(chart.basis, for_pose)
-            for _ in range(locate(chart, own, fits[count:])):
+            for _ in range(locate(chart, own, bar, fits[count:])):
                 fits[count, APPEARANCE], fits[count, REGION] = nearest, region
                 # A rival is further off in this space too, by about as much as in all.
                 lead = (RIVAL**2 - 1) * fits[count, CHANCE]
+                bar = min(bar, fits[count, DISTANCE] ** 2 + lead)
                 if universal.comparable:
                     limit = min(limit, within + lead)
                 count += 1
@@ -131,17 +133,15 @@ class Index:
         shared = not settings.object_dimensions
         samples = [frame.lift(each.name_points) for each in appearances]
         corners = [[each.min(axis=0) for each in samples], [each.max(axis=0) for each in samples]]
-        self._universal = _list_of(
-            Universal(
-                frame.basis,
-                np.vstack(samples),
-                np.cumsum([0, *map(len, samples)]),
-                np.array(corners).transpose(0, 2, 1).copy(),
-                settings.name_features == settings.pose_features,
-                np.array([each.slack**2 * settings.rerank for each in appearances], np.float32),
-                settings.candidates,
-                shared,
-            )
+        universal = Universal(
+            frame.basis,
+            np.vstack(samples),
+            np.cumsum([0, *map(len, samples)]),
+            np.array(corners).transpose(0, 2, 1).copy(),
+            settings.name_features == settings.pose_features,
+            np.array([each.slack**2 * settings.rerank for each in appearances], np.float32),
+            settings.candidates,
+            shared,
         )
         first, *others = (
             Chart.of(
@@ -154,13 +154,13 @@ class Index:
             )
             for each in appearances
         )
-        self._charts = _list_of(first)
+        charts = _list_of(first)
         for chart in others:
-            _append(self._charts, chart)
+            _append(charts, chart)
+        self._packed = _list_of((universal, charts))  # a typed list is passed as one pointer
         # The types never change, and working them out would take longer than most searches.
         rows = np.empty((0, 0), np.float32)
-        arguments = (self._universal, self._charts, rows, rows, _NOTHING_BARRED)
-        self._search = specialised(_search, arguments)
+        self._search = specialised(_search, (self._packed, rows, rows, _NOTHING_BARRED))
 
     def search(
         self,
@@ -172,4 +172,4 @@ class Index:
 
         ``barred`` has, for each region, a range of appearances to leave out.
         """
-        return self._search(self._universal, self._charts, name_vectors, pose_vectors, barred)
+        return self._search(self._packed, name_vectors, pose_vectors, barred)

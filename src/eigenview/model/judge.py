@@ -5,7 +5,7 @@ from math import hypot, sqrt
 from operator import itemgetter
 from typing import Any
 
-from eigenview.core.axes import TURN, difference
+from eigenview.core.axes import TURN, Axis, difference
 from eigenview.core.chart import (
     CHANCE,
     DISTANCE,
@@ -92,16 +92,16 @@ class Judge:
         strangeness, evidence = distance / known.limits[sample], hypot(distance, JITTER)
         confidence = 1 / (1 + (strangeness / _EVEN_ODDS) ** _STRANGER_POWER)
 
-        uncertainty = dict.fromkeys(known.fixed, _UNMEASURED)
+        uncertainty = dict.fromkeys(known.fixed, _UNMEASURED) if known.fixed else {}
         steady = True
         for i, axis, spread, floor, far in known.axes:
-            width = spread * evidence * best[LOOSENESS + i] + floor
+            width, overrun = spread * evidence * best[LOOSENESS + i] + floor, best[OVERRUN + i]
             # A fit that wants to run past an open end is not a view of anything learned.
-            steady = steady and width < far and best[OVERRUN + i] <= 1.5 * width
-            uncertainty[axis.name] = min(width + best[OVERRUN + i], axis.period / 2 or 1e9)
+            steady = steady and width < far and overrun <= 1.5 * width
+            uncertainty[axis.name] = _capped(width + overrun, axis)
 
         name: str | None = known.object
-        alternatives = []
+        alternatives: list[Alternative] = []
         if len(fits) > 1:
             alternatives, odds = self._rivals(best, fits, uncertainty)
             confidence /= 1 + odds
@@ -168,7 +168,11 @@ class Judge:
                         abs(difference(fit[PLACE + i], best[PLACE + i], axis.period))
                         + local[axis.name]
                     )
-                    uncertainty[axis.name] = min(
-                        max(uncertainty[axis.name], width), axis.period / 2 or 1e9
-                    )
+                    uncertainty[axis.name] = _capped(max(uncertainty[axis.name], width), axis)
         return alternatives, sum(odds.values())
+
+
+def _capped(width: float, axis: Axis) -> float:
+    """An interval need be no wider than half a turn, or than the range of a plain number."""
+    widest = axis.period / 2 or axis.high - axis.low
+    return width if width < widest else widest

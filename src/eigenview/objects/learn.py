@@ -31,7 +31,7 @@ PRESETS = {
 }
 # Pixels are chosen for speed, and their later eigenvectors are mostly fine detail that cannot be
 # interpolated.
-_FOR_PIXELS = {"dimensions": 23, "object_dimensions": 15}
+_FOR_PIXELS = {"dimensions": 23, "object_dimensions": 15, "candidates": 3}
 
 
 def learn(

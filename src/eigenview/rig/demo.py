@@ -31,7 +31,7 @@ def photograph_toys(folder: Path, progress: Progress) -> tuple[Path, Path]:
     with replacing(folder / _MARKER):
         pass
     random = np.random.default_rng(1993)
-    shots = {
+    shots: dict[str, list[tuple[str, float, float]]] = {
         "learn": list(product(_LEARNED, range(0, 360, 10), (-40, 0, 40))),
         "test": [
             (name, round(random.uniform(0, 360), 1), round(random.uniform(-35, 35), 1))

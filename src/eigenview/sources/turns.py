@@ -6,7 +6,7 @@ from eigenview.core.axes import TURN
 from eigenview.core.errors import SourceError
 
 _REPEAT = 0.55  # frames nearer than this share of a step show the same part of the turn
-_CLOSED = 1.7  # the last frame leads back to the first if it is within this many steps
+_CLOSED = 1.45  # the last frame leads back to the first if it is within this many steps
 _FEWEST = 4
 
 
@@ -51,7 +51,7 @@ def _closes(vectors: np.ndarray) -> bool:
     if len(vectors) < _FEWEST:
         return False
     steps = _chords(vectors, 1)
-    usual = max(steps[:2].mean(), steps[-2:].mean())
+    usual = max(steps[0], steps[-1])
     return bool(np.linalg.norm(vectors[-1] - vectors[0]) <= _CLOSED * usual + 1e-3)
 
 
