@@ -5,7 +5,7 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import accuracy, speed, trust
+from benchmarks import accuracy, cameras, speed, trust
 from eigenview.core.threads import cores
 
 SECTIONS = {
@@ -14,6 +14,10 @@ SECTIONS = {
     "axes": accuracy.other_axes,
     "strangers": trust.strangers,
     "intervals": trust.intervals,
+    "masks": cameras.masks,
+    "frames": cameras.frames,
+    "films": cameras.films,
+    "tracking": cameras.tracking,
     "speed": speed.recognition,
     "eigenspace": speed.eigenspace,
     "process": speed.whole_process,

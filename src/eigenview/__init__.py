@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from eigenview.core.eigenspace import Eigenspace
     from eigenview.core.errors import (
+        DeviceError,
         EigenviewError,
         ImageError,
         ModelFileError,
@@ -20,10 +21,13 @@ if TYPE_CHECKING:
     from eigenview.model.model import Model, load
     from eigenview.model.settings import Settings
     from eigenview.objects.learn import learn
+    from eigenview.reporting.drawing import draw
+    from eigenview.rig.capture import capture
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "DeviceError",
     "Eigenspace",
     "EigenviewError",
     "Evaluation",
@@ -34,6 +38,8 @@ __all__ = [
     "OptionError",
     "Settings",
     "SourceError",
+    "capture",
+    "draw",
     "evaluate",
     "learn",
     "load",
@@ -42,12 +48,21 @@ __all__ = [
 # Names load on first use, so that `eigenview --help` need not wait for NumPy and Numba.
 _HOMES = {
     "core.eigenspace": ("Eigenspace",),
-    "core.errors": ("EigenviewError", "ImageError", "ModelFileError", "OptionError", "SourceError"),
+    "core.errors": (
+        "DeviceError",
+        "EigenviewError",
+        "ImageError",
+        "ModelFileError",
+        "OptionError",
+        "SourceError",
+    ),
     "evaluation.scores": ("Evaluation", "evaluate"),
     "model.match": ("Match",),
     "model.model": ("Model", "load"),
     "model.settings": ("Settings",),
     "objects.learn": ("learn",),
+    "reporting.drawing": ("draw",),
+    "rig.capture": ("capture",),
 }
 
 

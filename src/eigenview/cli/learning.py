@@ -9,6 +9,7 @@ import eigenview
 from eigenview.cli import summaries
 from eigenview.cli.options import Method, Reading, Scene, given
 from eigenview.cli.terminal import progress_bar, say
+from eigenview.core.errors import listed
 
 if TYPE_CHECKING:
     from eigenview import Model
@@ -21,6 +22,7 @@ def learn(
     /,
     *,
     output: Annotated[Path, Output],
+    preview: Path | None = None,
     json: bool = False,
     reading: Reading | None = None,
     scene: Scene | None = None,
@@ -29,14 +31,17 @@ def learn(
     """Learn objects from pictures, and save the model.
 
     Args:
-        source: Folders of pictures, or CSV manifests.
+        source: Folders of pictures, CSV manifests, or films of one object turning.
         output: The model file to write.
+        preview: Also write this picture: what was cut out of each view, with odd ones marked.
         json: Describe the model as JSON.
     """
     _check_output(output)
     with progress_bar() as progress:
         model = eigenview.learn(source, progress=progress, **given(reading, scene, method))
     _finish(model, output, json)
+    if preview is not None:
+        _write_preview(model, preview)
 
 
 def add(
@@ -53,7 +58,7 @@ def add(
 
     Args:
         model: The model file.
-        source: Folders of pictures, or CSV manifests.
+        source: Folders of pictures, CSV manifests, or films of one object turning.
         output: Write the result here, and leave MODEL as it is.
         json: Describe the result as JSON.
     """
@@ -97,6 +102,16 @@ def info(model: Path, /, *, json: bool = False) -> None:
     with progress_bar() as progress:
         loaded = eigenview.load(model, progress=progress)
     summaries.print_model(loaded, json=json, full=True)
+
+
+def _write_preview(model: "Model", path: Path) -> None:
+    from eigenview.files import images
+    from eigenview.reporting.preview import contact_sheet, odd_views
+
+    odd = odd_views(model)
+    images.write(path, contact_sheet(model, odd))
+    marked = [f"{model.record.labels[i].source} ({reason})" for i, reason in odd.items()]
+    say(f"Wrote {path}. Odd views: {listed(marked, 10) or 'none'}.")
 
 
 def _check_output(path: Path | None) -> None:

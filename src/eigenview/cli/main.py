@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from eigenview import __version__
-from eigenview.cli import demo, learning, recognising
+from eigenview.cli import capturing, demo, learning, recognising
 from eigenview.cli.terminal import complain
 from eigenview.core.errors import EigenviewError, OptionError
 
@@ -27,6 +27,7 @@ for order, command in enumerate(
         learning.info,
         learning.add,
         learning.remove,
+        capturing.capture,
     )
 ):
     app.command(command, sort_key=order)  # type: ignore[call-overload]

@@ -94,6 +94,7 @@ class Method:
         object_dimensions: Of each object's eigenspace; 0 for none.
         threshold: The difference from the backdrop at which an object begins, of 255.
         soft: Let outlines fade in with contrast.
+        platter: Leave out a turntable's platter, if one is in view.
         crop: Centre and scale by the outline's moments, or by its box.
         interpolate: Join the views by splines.
         spherical: Scale the splines back to length 1.
@@ -114,6 +115,7 @@ class Method:
     object_dimensions: int | None = None
     threshold: float | None = None
     soft: Switch = None
+    platter: Switch = None
     crop: Literal["moments", "box"] | None = None
     interpolate: Switch = None
     spherical: Switch = None

@@ -1,9 +1,10 @@
 """Commands that ask a model."""
 
 import sys
+from contextlib import ExitStack, closing
 from json import dumps
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter, validators
 
@@ -11,6 +12,9 @@ import eigenview
 from eigenview.cli import results, summaries
 from eigenview.cli.options import Looking, Reading, Scene, given
 from eigenview.cli.terminal import complain, progress_bar
+
+if TYPE_CHECKING:
+    from eigenview import Model
 
 Format = Annotated[
     bool, Parameter(group=Group("Output", sort_key=0, validator=validators.MutuallyExclusive()))
@@ -24,6 +28,8 @@ def recognize(
     *,
     json: Format = False,
     csv: Format = False,
+    draw: Path | None = None,
+    track: bool = False,
     scene: Scene | None = None,
     looking: Looking | None = None,
 ) -> int:
@@ -31,35 +37,48 @@ def recognize(
 
     Args:
         model: The model file.
-        input: Pictures, folders of pictures, or manifests.
-        json: Print a line of JSON for each picture.
+        input: Pictures, folders of pictures, manifests, films, or camera:0 for a live camera.
+        json: Print a line of JSON for each picture or frame.
         csv: Print a row of CSV for each match.
+        draw: Draw the matches into this picture, this folder, or this film ending in .webm.
+        track: The pictures are consecutive frames. Films and cameras are always tracked.
     """
+    from eigenview.cli.answers import answers
     from eigenview.sources.inputs import expand
 
-    with progress_bar(not sys.stdout.isatty()) as progress:  # on a terminal the rows show progress
-        loaded, paths = eigenview.load(model, progress=progress), expand(input)
-        errors: list[str] = []
-        answers = loaded.recognize_many(
-            paths, on_error=lambda _, error: errors.append(str(error)), **given(scene, looking)
-        )
-        axes, sources = loaded.axes, list(map(str, paths))
-        if json:
-            show: results.Printer = results.print_json
-        else:
-            show = (
-                results.csv_printer(axes)
-                if csv
-                else results.table_printer(axes, sources, list(loaded.objects))
-            )
-        failed = False
-        for done, (source, matches) in enumerate(zip(sources, answers, strict=True), 1):
-            if error := errors.pop() if errors else None:
-                complain(error)
+    failed = False
+    with ExitStack() as stack:
+        # On a terminal, the rows themselves show the progress.
+        progress = stack.enter_context(progress_bar(not sys.stdout.isatty()))
+        loaded, inputs = eigenview.load(model, progress=progress), expand(input)
+        if draw is not None:
+            from eigenview.cli.drawings import drawing_to
+
+            save = stack.enter_context(drawing_to(draw, inputs))
+        show = _printer(loaded, inputs, json=json, csv=csv)
+        stream = answers(loaded, inputs, given(scene, looking), progress, track=track)
+        for result, pixels in stack.enter_context(closing(stream)):
+            show(result)
+            if result.error:
+                complain(result.error)
                 failed = True
-            show(results.Result(source, None, matches, error))
-            progress("Recognising", done, len(paths))
+            elif draw is not None:
+                save(result, pixels())
     return int(failed)
+
+
+def _printer(model: "Model", inputs: list[Path | int], *, json: bool, csv: bool) -> results.Printer:
+    from eigenview.files.video import is_film
+
+    if json:
+        return results.print_json
+    if csv:
+        return results.csv_printer(model.axes)
+    labels = [
+        f"camera:{each} #00000" if isinstance(each, int) else f"{each}{' #00000' * is_film(each)}"
+        for each in inputs
+    ]
+    return results.table_printer(model.axes, labels, list(model.objects))
 
 
 def evaluate(

@@ -3,10 +3,11 @@
 import csv
 import json
 import sys
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from eigenview.cli.terminal import aligned
+from eigenview.files.table import as_text
 
 if TYPE_CHECKING:
     from eigenview import Match
@@ -21,11 +22,7 @@ class Result(NamedTuple):
     error: str | None = None
 
 
-class Printer(Protocol):
-    """Prints one result."""
-
-    def __call__(self, result: Result) -> None:
-        """Print it."""
+Printer = Callable[[Result], None]
 
 
 def print_json(result: Result) -> None:
@@ -39,12 +36,8 @@ def print_json(result: Result) -> None:
 
 
 def write_row(cells: Sequence[object]) -> None:
-    """A row of CSV. Text that a spreadsheet would run as a formula gets an apostrophe."""
-    risky = ("=", "+", "-", "@", "\t", "\r")
-    safe = [
-        f"'{cell}" if isinstance(cell, str) and cell.startswith(risky) else cell for cell in cells
-    ]
-    rounded = [round(cell, 4) if isinstance(cell, float) else cell for cell in safe]
+    """Print a row of CSV."""
+    rounded = [round(cell, 4) if isinstance(cell, float) else as_text(cell) for cell in cells]
     csv.writer(sys.stdout, lineterminator="\n").writerow(rounded)
     sys.stdout.flush()
 

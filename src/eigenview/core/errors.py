@@ -19,6 +19,10 @@ class ModelFileError(EigenviewError):
     """A model file cannot be read or written."""
 
 
+class DeviceError(EigenviewError):
+    """A camera, turntable or lamp does not do as it is asked."""
+
+
 class OptionError(EigenviewError, ValueError):
     """An argument has a value that makes no sense."""
 

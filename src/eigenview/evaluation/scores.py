@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, Self, Unpack
 import numpy as np
 
 from eigenview.core.axes import difference
-from eigenview.core.errors import EigenviewError, ImageError
+from eigenview.core.errors import EigenviewError, ImageError, SourceError
 from eigenview.core.threads import Progress, silent
+from eigenview.files.video import is_film
 from eigenview.model.intake import SourceOptions, open_source, with_true_angles
 from eigenview.model.match import Match
 from eigenview.model.model import Model
@@ -115,6 +116,9 @@ def evaluate(
     Views of objects that the model has not learned count as strangers.
     """
     found, reading, scene = open_source(source, model.record.periods, **options)
+    for view in found.views:
+        if is_film(view.image):
+            raise SourceError(f"{view.where} is a film, and has no true angles. Give pictures.")
     views = with_true_angles(found.views, reading, scene, model.settings.but(cropped=cropped))
     looking = {name: options.get(name) for name in scene._fields} | {
         "cropped": cropped,

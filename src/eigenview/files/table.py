@@ -3,15 +3,17 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from eigenview.core.errors import SourceError
+from eigenview.files.atomic import replacing
 
 MOST_BYTES = 200 << 20
 _HEADER_WITHIN = 50  # rows
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?)\s*(?:°|º|deg|degrees)?")
+_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -66,13 +68,31 @@ def read(path: Path, required: Collection[str]) -> tuple[list[str], list[Row]]:
     )
 
 
+def as_text(cell: object) -> object:
+    """A cell as it may be written: text that a spreadsheet would run gets an apostrophe."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA) else cell
+
+
+def write(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    """Save a table that ``read`` and spreadsheets both open."""
+    with (
+        replacing(path) as temporary,
+        temporary.open("w", encoding="utf-8-sig", newline="") as file,
+    ):
+        csv.writer(file).writerows(map(as_text, row) for row in rows)
+
+
 def _lines(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
-            yield reader.line_num, [cell.strip() for cell in cells]
+            yield reader.line_num, [_unguarded(cell.strip()) for cell in cells]
     except csv.Error as error:
         raise SourceError(f"{path}, row {reader.line_num}: {error}. Check its quotes.") from None
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA) else cell
 
 
 def _rows(

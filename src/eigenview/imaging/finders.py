@@ -18,11 +18,11 @@ _NO_OUTLINE = ((None, 0, 0, -1),)
 
 
 class Found(NamedTuple):
-    """The regions of one picture, the outline of each, and the frame's height and width."""
+    """The regions of one picture, the outline of each, and the picture itself."""
 
     regions: Regions
     outlines: Sequence[tuple[np.ndarray | None, int, int, int]]  # a whole picture has no matte
-    shape: tuple[int, int]
+    picture: Picture
 
 
 Finder = Callable[[Picture], Found]
@@ -37,13 +37,13 @@ class WholeImage:
 
     def __call__(self, picture: Picture) -> Found:
         """The one region."""
-        pixels, shape, mask, _ = picture
+        pixels, _, mask, _ = picture
         patches = _resized(pixels, self.size)
         if mask is not None:
             patches[0, -1] = _resized(mask, self.size)[0, 0]
         if self.margin:
             patches = np.pad(patches, [(0, 0), (0, 0), *[(self.margin, self.margin)] * 2], "edge")
-        return Found(Regions(patches, column.whole(pixels.shape)), _NO_OUTLINE, shape)
+        return Found(Regions(patches, column.whole(pixels.shape)), _NO_OUTLINE, picture)
 
 
 def _resized(pixels: np.ndarray, size: int) -> np.ndarray:
@@ -88,12 +88,12 @@ class OnBackdrop:
         )
         regions = Regions(patches, geometry)
         if len(outlines) == 1 and geometry[0, column.AREA]:
-            return Found(regions, outlines, picture.shape)
+            return Found(regions, outlines, picture)
         areas = geometry[:, column.AREA].tolist()
         order = sorted((i for i, area in enumerate(areas) if area), key=lambda i: -areas[i])
         moved = {old: new for new, old in enumerate(order)}
         outlines = [(*outlines[i][:3], moved.get(outlines[i][3], -1)) for i in order]
-        return Found(regions.take(order), outlines, picture.shape)
+        return Found(regions.take(order), outlines, picture)
 
 
 @compiled

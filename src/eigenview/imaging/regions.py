@@ -37,8 +37,8 @@ class Regions(NamedTuple):
         return Regions(np.ascontiguousarray(self.patches[which]), self.geometry[which])
 
     def has_colour(self) -> bool:
-        """Whether any pixel is other than grey."""
-        return bool(np.any(self.patches[:, :1] != self.patches[:, 1:-1]))
+        """Whether any pixel is further from grey than a video codec leaves a grey one."""
+        return bool(np.ptp(self.patches[:, :-1], axis=1).max(initial=0) > 8)
 
     def trimmed(self, margin: int) -> "Regions":
         """The same regions with ``margin`` pixels taken off each side."""
@@ -48,7 +48,9 @@ class Regions(NamedTuple):
 
 def joined(many: Sequence[Regions]) -> Regions:
     """All of these regions, in order."""
-    return Regions(*map(np.concatenate, zip(*many, strict=True)))
+    return Regions(
+        *(np.ascontiguousarray(np.concatenate(part)) for part in zip(*many, strict=True))
+    )
 
 
 @lru_cache(maxsize=64)

@@ -11,8 +11,10 @@ from eigenview.core.compiled import f32, i32, inner
 from eigenview.imaging.backdrop import Backdrop, contrast, contrasts, estimate
 from eigenview.imaging.pieces import group, runs_above
 from eigenview.imaging.resample import shrink
+from eigenview.imaging.shadows import allow_for_shadows
 
 _CELLS_ACROSS = 100
+_SHOWS_SHADOWS = 45  # on a darker backdrop, a shadow never passes the threshold
 _RAMP = 3.5  # a soft matte is full at this many times the contrast where it starts
 
 # A matte (height, width, 1), its left and top, and the index of the cluster it is a piece of or -1.
@@ -121,6 +123,9 @@ def segment(
     standing = contrasts(cells, backdrop)
 
     floor = 1.5 + 3 * backdrop.roughness
+    if backdrop.tint < 1 and backdrop.colour[1] > _SHOWS_SHADOWS:
+        allow_for_shadows(picture, cell, cells, backdrop, standing, floor)
+        standing = contrasts(cells, backdrop)
     runs = runs_above(standing, f32(floor))
     chosen = np.empty(len(runs), np.bool_)
     chosen[:] = True

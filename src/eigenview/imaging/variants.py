@@ -1,4 +1,4 @@
-"""New views made from stored ones: as another camera shot would differ, or turned in the plane."""
+"""New views made from stored ones: shot again, turned in the plane, or on another backdrop."""
 
 import numpy as np
 
@@ -64,3 +64,13 @@ def rotated(stored: Regions, angles: np.ndarray) -> Regions:
             patches[i, j] = turned.transpose(2, 0, 1)
     geometry = np.repeat(stored.geometry, angles.shape[1], axis=0)
     return Regions(patches.reshape(-1, planes, full, full), geometry)
+
+
+def on_backdrop(regions: Regions, colour: np.ndarray) -> Regions:
+    """The regions as they would be on a backdrop of another colour."""
+    patches, geometry = regions.patches.copy(), regions.geometry.copy()
+    backdrops = geometry[:, column.BACKDROP : column.BACKDROP + 3]
+    change = (colour - backdrops)[:, : patches.shape[1] - 1, None, None]
+    patches[:, :-1] = np.clip(patches[:, :-1] + change * (1 - patches[:, -1:] / 255) + 0.5, 0, 255)
+    backdrops[:] = colour
+    return Regions(patches, geometry)

@@ -8,12 +8,14 @@ from typing import Any, TypedDict
 import numpy as np
 
 from eigenview.core.axes import ANGLES, TURN
-from eigenview.core.errors import EigenviewError, ImageError, OptionError, listed
-from eigenview.core.threads import Progress, batches, in_order, silent
+from eigenview.core.errors import ImageError, OptionError, listed
+from eigenview.core.threads import Progress, silent
 from eigenview.files.images import Image
+from eigenview.files.video import is_film
 from eigenview.imaging.features import gradients
 from eigenview.imaging.regions import Regions, joined
-from eigenview.imaging.scene import Box, Scene, read_mask
+from eigenview.imaging.scene import Box, Scene
+from eigenview.model.cutting import HOPELESS, Cut, Cutter
 from eigenview.model.record import MARGIN, Label, Record
 from eigenview.model.settings import Settings
 from eigenview.sources import turns
@@ -72,86 +74,57 @@ def take_in(
     views: list[View], reading: Reading, scene: Scene, settings: Settings, progress: Progress
 ) -> Record:
     """The record of these views. The largest object in each picture is the one it shows."""
-    cuts = _cut_all(views, scene, settings, progress)
-    assumed: dict[str, list[str]] = defaultdict(list)
-    totals, empty = Counter(view.object for view in views), defaultdict(list)
-    for view, cut in zip(views, cuts, strict=True):
-        if not len(cut.patches):
-            empty[view.object].append(view)
-    for name, lost in empty.items():
-        if len(lost) > _MOST_EMPTY * totals[name]:
-            raise ImageError(
-                f"Nothing stands out from the backdrop in {listed([view.where for view in lost], 3)}. "
-                "Try a backdrop of another colour, --background with a picture of the empty "
-                "scene, or --cropped if the pictures are already cut out."
-            )
-        assumed[name].append(f"left out {listed([view.name for view in lost])}: no object in it")
-
-    views = [view for view, cut in zip(views, cuts, strict=True) if len(cut.patches)]
-    regions = _in_one_palette([cut for cut in cuts if len(cut.patches)], settings.colour)
+    cutter = Cutter(scene, settings, progress)
+    cuts = cutter.stills([view for view in views if not is_film(view.image)])
+    for view in views:
+        if is_film(view.image):
+            cuts += cutter.film(view, reading.span)
+    cuts = _without_blanks(cuts, cutter.assumed)
+    views, regions = [cut.view for cut in cuts], _in_one_palette(cuts, settings.colour)
     del cuts
-    views = _with_angles(views, regions, reading, assumed)
+    views = _with_angles(views, regions, reading, cutter.assumed)
     labels = [Label(view.object, view.stance, view.name, view.parameters) for view in views]
     axes = {name for view in views for name in view.parameters}
     periods = {name: reading.periods.get(name, TURN * (name in ANGLES)) for name in axes}
     wanted = [i for i, view in enumerate(views) if view.frame is None]
-    return Record(regions, labels, periods, assumed).take(wanted).in_order()
+    return Record(regions, labels, periods, cutter.assumed).take(wanted).in_order()
 
 
 def with_true_angles(
     views: list[View], reading: Reading, scene: Scene, settings: Settings
 ) -> list[View]:
     """The views, with frame numbers turned into poses as they would be for learning."""
-    framed = [view for view in views if view.frame is not None]
-    cuts = _cut_all(framed, scene, settings, silent)
-    seen = [i for i, cut in enumerate(cuts) if len(cut.patches)]
-    if not seen:
+    cutter = Cutter(scene, settings, silent)
+    cuts = cutter.stills([view for view in views if view.frame is not None])
+    if not (cuts := [cut for cut in cuts if len(cut.regions.patches)]):
         return views
-    regions = _in_one_palette([cuts[i] for i in seen], settings.colour)
-    posed = _with_angles([framed[i] for i in seen], regions, reading, defaultdict(list))
-    replacements = {framed[i]: view for i, view in zip(seen, posed, strict=True)}
+    framed = [cut.view for cut in cuts]
+    posed = _with_angles(framed, _in_one_palette(cuts, settings.colour), reading, cutter.assumed)
+    replacements = dict(zip(framed, posed, strict=True))
     return [replacements.get(view, view) for view in views]
 
 
-def _cut_all(
-    views: list[View], scene: Scene, settings: Settings, progress: Progress
-) -> list[Regions]:
-    """Each view's largest region, or none. Every unreadable picture is named in one error."""
-    finder = settings.finder(MARGIN)
-
-    def cut(view: View) -> Regions | str:
-        try:
-            own = scene if view.mask is None else scene._replace(mask=read_mask(view.mask))
-            picture = own.picture(view.image)
-        except EigenviewError as error:
-            return view.blamed(error)
-        if settings.colour is False:
-            picture = picture.with_channels(1)
-        return finder(picture).regions.take(slice(0, 1))
-
-    cuts: list[Regions | str] = []
-    for batch in in_order(lambda batch: [cut(view) for view in batch], batches(views)):
-        cuts += batch
-        progress("Reading views", len(cuts), len(views))
-    if faults := [fault for fault in cuts if isinstance(fault, str)]:
-        count = (
-            f"{len(faults)} of {len(views)} pictures cannot be used. " if len(faults) > 1 else ""
-        )
-        rest = f" And {len(faults) - 100} more." if len(faults) > 100 else ""
-        raise ImageError(count + " ".join(faults[:100]) + rest)
-    return [regions for regions in cuts if isinstance(regions, Regions)]
+def _without_blanks(cuts: list[Cut], assumed: dict[str, list[str]]) -> list[Cut]:
+    totals, blanks = Counter(cut.view.object for cut in cuts), defaultdict(list)
+    for view, regions in cuts:
+        if not len(regions.patches):
+            blanks[view.object].append(view)
+    for name, lost in blanks.items():
+        if len(lost) > _MOST_EMPTY * totals[name]:
+            places = listed([view.where for view in lost], 3)
+            raise ImageError(f"Nothing stands out from the backdrop in {places}. {HOPELESS}")
+        assumed[name].append(f"left out {listed([view.name for view in lost])}: no object in it")
+    return [cut for cut in cuts if len(cut.regions.patches)]
 
 
-def _in_one_palette(cuts: list[Regions], colour: bool | None) -> Regions:
+def _in_one_palette(cuts: list[Cut], colour: bool | None) -> Regions:
     if colour is None:
-        colour = any(cut.has_colour() for cut in cuts)
-    wanted = [0, 0, 0, -1] if colour else [0, -1]
+        colour = any(cut.regions.has_colour() for cut in cuts)
+    planes = [0, 0, 0, -1] if colour else [1, -1]
     return joined(
         [
-            cut
-            if cut.patches.shape[1] == len(wanted)
-            else Regions(cut.patches[:, wanted], cut.geometry)
-            for cut in cuts
+            Regions(patches if patches.shape[1] == len(planes) else patches[:, planes], geometry)
+            for _, (patches, geometry) in cuts
         ]
     )
 

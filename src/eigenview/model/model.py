@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property
-from itertools import groupby
+from functools import cached_property, partial
+from itertools import chain, groupby
 from os import PathLike
 from types import MappingProxyType
-from typing import Any, Unpack
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from eigenview.core.errors import EigenviewError, OptionError, listed
 from eigenview.core.manifold import Manifold
 from eigenview.core.threads import Progress, batches, in_order, silent
 from eigenview.files.images import Image
+from eigenview.files.video import pictures_of
 from eigenview.imaging.finders import Found
 from eigenview.imaging.scene import Box, Scene
 from eigenview.model import storage
@@ -28,8 +29,12 @@ from eigenview.model.match import Match
 from eigenview.model.recogniser import Recogniser, Request
 from eigenview.model.record import Record, axis_order
 from eigenview.model.settings import Settings, positive
+from eigenview.model.tracker import Tracker
 from eigenview.sources.gather import Source, resolve_repeats
 from eigenview.sources.views import clean_name
+
+OnError = Callable[[Image, EigenviewError], object]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -139,7 +144,7 @@ class Model:
         self,
         images: Iterable[Image],
         *,
-        on_error: Callable[[Image, EigenviewError], object] | None = None,
+        on_error: OnError | None = None,
         **options: Any,
     ) -> Iterator[list[Match]]:
         """``recognize`` for many pictures, on all cores: lazily, in order, a list for each.
@@ -156,28 +161,30 @@ class Model:
             images = (each.copy() if isinstance(each, np.ndarray) else each for each in images)
 
         def work(batch: list[Image]) -> Iterable[tuple[Image, list[Match] | EigenviewError]]:
-            found: list[Found | EigenviewError] = []
-            for image in batch:
-                try:
-                    found.append(recogniser.find(image, request))
-                except EigenviewError as error:
-                    found.append(error)
+            found = [_attempt(partial(recogniser.find, request=request), each) for each in batch]
             good = [each for each in found if isinstance(each, Found)]
             answers = iter(recogniser.identify(good, request) if good else ())
             results = [next(answers) if isinstance(each, Found) else each for each in found]
             return zip(batch, results, strict=True)
 
-        def results() -> Iterator[list[Match]]:
-            for batch in in_order(work, batches(images)):
-                for image, result in batch:
-                    if isinstance(result, EigenviewError):
-                        if on_error is None:
-                            raise result
-                        on_error(image, result)
-                        result = []
-                    yield result
+        return _reported(chain.from_iterable(in_order(work, batches(images))), on_error)
 
-        return results()
+    def track(
+        self,
+        frames: "Iterable[Image] | str | PathLike[str] | int",
+        *,
+        on_error: OnError | None = None,
+        **options: Any,
+    ) -> Iterator[list[Match]]:
+        """``recognize_many`` for consecutive frames, each helping to make the next quick and steady.
+
+        ``frames`` is an iterable of pictures, the path of a film, or the number of a camera.
+        Each answer comes before the next frame is read; a camera's older frames are dropped.
+        """
+        if isinstance(frames, str | PathLike | int):
+            frames, options = pictures_of(frames), options | {"bgr": False}
+        tracker = Tracker(self._recogniser, self._request(**options), self.record.periods)
+        return _reported(((frame, _attempt(tracker.follow, frame)) for frame in frames), on_error)
 
     def _request(
         self,
@@ -239,6 +246,25 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model({listed(list(self.objects))}; {len(self.record.labels)} views)"
+
+
+def _attempt(work: Callable[[Image], Result], image: Image) -> Result | EigenviewError:
+    try:
+        return work(image)
+    except EigenviewError as error:
+        return error
+
+
+def _reported(
+    results: Iterable[tuple[Image, list[Match] | EigenviewError]], on_error: OnError | None
+) -> Iterator[list[Match]]:
+    for image, result in results:
+        if isinstance(result, EigenviewError):
+            if on_error is None:
+                raise result
+            on_error(image, result)
+            result = []
+        yield result
 
 
 def built(

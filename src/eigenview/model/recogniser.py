@@ -8,7 +8,9 @@ from eigenview.core.errors import ImageError
 from eigenview.files.images import Image
 from eigenview.files.images import describe as named
 from eigenview.imaging.finders import Finder, Found
+from eigenview.imaging.platter import find_platter, without_platter
 from eigenview.imaging.regions import (
+    BACKDROP,
     CONTACT,
     FRAME_HEIGHT,
     FRAME_WIDTH,
@@ -22,6 +24,7 @@ from eigenview.imaging.regions import (
     joined,
 )
 from eigenview.imaging.scene import Scene
+from eigenview.imaging.variants import on_backdrop
 from eigenview.model.appearance import describe
 from eigenview.model.cache import Cache
 from eigenview.model.index import REGION, Index
@@ -29,6 +32,9 @@ from eigenview.model.judge import Fit, Judge
 from eigenview.model.match import Match
 from eigenview.model.record import Record
 from eigenview.model.settings import Settings
+
+_SAME_BACKDROP = 20  # grey levels
+_MOST_BACKDROPS = 3
 
 
 class Request(NamedTuple):
@@ -48,6 +54,7 @@ class Recogniser:
         touching = geometry[:, CONTACT : CONTACT + 4].any(axis=1)
         framing = float(spans[touching].max(axis=1).min(initial=np.inf))
         self._settings = settings
+        self._backdrops = _commonest_colours(geometry[:, BACKDROP : BACKDROP + 3])
         self._channels = record.regions.patches.shape[1] - 1
         self._takes_grey = any(
             not record.regions.take(views).take(slice(1)).has_colour() for views in record.stances()
@@ -79,9 +86,39 @@ class Recogniser:
         answers, start = [], 0
         for found in pictures:
             stop = start + len(found.outlines)
-            answers.append(self._matches(found, fits[start:stop], geometry[start:stop], request))
+            matches = self._matches(found, fits[start:stop], geometry[start:stop], request)
+            for match in matches:
+                if match.object is None and match.status != "ambiguous":
+                    matches = self._second_look(found, fits[start:stop], request)
+                    break
+            answers.append(matches)
             start = stop
         return answers
+
+    def _second_look(self, found: Found, fits: list[list[Fit]], request: Request) -> list[Match]:
+        """Something is unknown: it may stand on a platter, or on another backdrop than it did."""
+        fits = self._on_learned_backdrops(found, fits)
+        if self._settings.platter and (platter := find_platter(found)):
+            bare = request.finder(without_platter(found, platter))
+            others = self._on_learned_backdrops(bare, self._fit(bare.regions))
+            if others and min(map(self._strangeness, others)) < self._strangeness(fits[0]):
+                found, fits = bare, others
+        return self._matches(found, fits, found.regions.geometry.tolist(), request)
+
+    def _on_learned_backdrops(self, found: Found, fits: list[list[Fit]]) -> list[list[Fit]]:
+        """For each region, the best of its fits as it is and as if on each learned backdrop."""
+        if fits and found.outlines[0][0] is not None:
+            seen = found.regions.geometry[0, BACKDROP : BACKDROP + 3]
+            for colour in self._backdrops:
+                if np.abs(colour - seen).max() > _SAME_BACKDROP:
+                    others = self._fit(on_backdrop(found.regions, colour))
+                    fits = [
+                        min(pair, key=self._strangeness) for pair in zip(fits, others, strict=True)
+                    ]
+        return fits
+
+    def _strangeness(self, fits: list[Fit]) -> float:
+        return self._judge.strangeness(self._judge.best(fits))
 
     def _fit(self, regions: Regions) -> list[list[Fit]]:
         rows = self._index.search(*describe(regions, self._settings)).tolist()
@@ -102,13 +139,17 @@ class Recogniser:
         ):
             row, (matte, left, top, _) = geometry[i], found.outlines[i]
             box = int(row[LEFT]) + dx, int(row[TOP]) + dy, int(row[WIDTH]), int(row[HEIGHT])
-            place = box, (row[X] + dx, row[Y] + dy), (found.shape, matte, left + dx, top + dy)
+            place = (
+                box,
+                (row[X] + dx, row[Y] + dy),
+                (found.picture.shape, matte, left + dx, top + dy),
+            )
             matches.append(self._judge.verdict(fits[i], row, place, request.tolerance))
         return matches
 
     def _wholes_or_pieces(self, found: Found, fits: list[list[Fit]], request: Request) -> list[int]:
         """Which regions to report: a cluster as one object, unless a piece alone fits better."""
-        strangeness = [self._judge.strangeness(self._judge.best(each)) for each in fits]
+        strangeness = list(map(self._strangeness, fits))
         owners = [outline[3] for outline in found.outlines]
         split = {
             owner
@@ -118,3 +159,12 @@ class Recogniser:
         return [
             i for i, owner in enumerate(owners) if (i not in split if owner < 0 else owner in split)
         ]
+
+
+def _commonest_colours(colours: np.ndarray) -> list[np.ndarray]:
+    """A few colours that between them stand for most of these."""
+    common: list[np.ndarray] = []
+    while len(colours) and len(common) < _MOST_BACKDROPS:
+        common.append(colours[np.argsort(colours.sum(axis=1))[len(colours) // 2]])
+        colours = colours[np.abs(colours - common[-1]).max(axis=1) > 2 * _SAME_BACKDROP]
+    return common

@@ -27,6 +27,7 @@ class Settings:
         threshold: The difference from the backdrop, in grey levels of 255, at which an object
             begins. None follows each object's own contrast.
         soft: Let the outline fade in with contrast, and not switch on at the threshold.
+        platter: Leave out a turntable's platter, if one is in view.
         crop: ``"moments"`` centres and scales by the outline's centroid and radius of gyration;
             ``"box"`` makes its longer side fill the square.
         size: The side of that square, in pixels.
@@ -49,6 +50,7 @@ class Settings:
     cropped: bool = False
     threshold: float | None = None
     soft: bool = True
+    platter: bool = True
     crop: str = "moments"
     size: int = 48
     colour: bool | None = None
@@ -74,6 +76,7 @@ class Settings:
         for name in (
             "cropped",
             "soft",
+            "platter",
             "colour",
             "interpolate",
             "spherical",

@@ -13,6 +13,7 @@ from eigenview.sources.gather import Source
 _PAPER = Settings(
     method="paper",
     soft=False,
+    platter=False,
     crop="box",
     size=128,
     name_features="pixels",
@@ -40,7 +41,7 @@ def learn(
     """Learn objects from labelled pictures.
 
     Args:
-        source: A manifest or a folder, or a list of those. Or, with ``objects``, pictures:
+        source: A manifest, a folder or a film, or a list of those. Or, with ``objects``, pictures:
             arrays or paths.
         method: The preset: "default", "paper" or "nearest".
         progress: Called with a task's name, the steps done and the steps in all.

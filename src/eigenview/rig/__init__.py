@@ -1,1 +1,1 @@
-"""Turntable rigs: a virtual one, for the demo and the tests."""
+"""Turntable rigs: capture with real devices, and a virtual rig for the demo and the tests."""

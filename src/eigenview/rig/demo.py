@@ -1,6 +1,5 @@
 """The demo's pictures: toys on the virtual turntable, to learn from and to test on."""
 
-import csv
 from itertools import product
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from eigenview.core.errors import EigenviewError
 from eigenview.core.threads import Progress, in_order
-from eigenview.files import images
+from eigenview.files import images, table
 from eigenview.files.atomic import replacing
 from eigenview.rig.solids import TOYS
 from eigenview.rig.studio import Studio
@@ -56,10 +55,6 @@ def photograph_toys(folder: Path, progress: Progress) -> tuple[Path, Path]:
     for done, _ in enumerate(in_order(take, enumerate(files)), 1):
         progress("Photographing toys", done, len(files))
     for part in shots:
-        with (
-            replacing(folder / f"{part}.csv") as temporary,
-            temporary.open("w", newline="") as manifest,
-        ):
-            rows = [(file, *truth) for file, truth in files.items() if file.startswith(part)]
-            csv.writer(manifest).writerows([("file", "object", "pose", "light"), *rows])
+        rows = [(file, *truth) for file, truth in files.items() if file.startswith(part)]
+        table.write(folder / f"{part}.csv", [("file", "object", "pose", "light"), *rows])
     return folder / "learn.csv", folder / "test.csv"

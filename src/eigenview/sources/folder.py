@@ -11,6 +11,7 @@ import numpy as np
 from eigenview.core.axes import ANGLES, TURN, Axis
 from eigenview.core.errors import SourceError, listed
 from eigenview.files.images import SUFFIXES
+from eigenview.files.video import is_film
 from eigenview.sources.pattern import compile_pattern
 from eigenview.sources.views import Reading, View, Views, clean_name, natural
 
@@ -48,8 +49,13 @@ def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
 
 
 def read(folder: Path, reading: Reading) -> Views:
-    """The views in a folder per object, or in files named object then number."""
+    """The views in a folder per object, in files named object then number, or in films."""
     pictures, others = pictures_in(folder)
+    films = [path for path in others if is_film(path) and not path.name.startswith(".")]
+    if films and not pictures:
+        return Views(
+            [View(path, str(path), path.name, clean_name(path.stem)) for path in sorted(films)]
+        )
     if not pictures:
         manifests = [path for path in others if path.suffix.lower() == ".csv"]
         hint = f"Give its manifest, {manifests[0]}." if manifests else "Give a folder of pictures."

@@ -11,6 +11,7 @@ import numpy as np
 from eigenview.core.axes import ANGLES, MOST_AXES, TURN
 from eigenview.core.errors import OptionError, SourceError
 from eigenview.files.images import SUFFIXES, Image
+from eigenview.files.video import is_film
 from eigenview.sources import folder, manifest
 from eigenview.sources.views import Reading, View, Views, clean_name
 
@@ -85,7 +86,7 @@ def _read(path: Path, reading: Reading, name: Any, stance: Any) -> Views:
         raise SourceError(f"{path} does not exist. Check the path.")
     if path.is_dir():
         found = folder.read(path, reading)
-    elif path.suffix.lower() in SUFFIXES:
+    elif path.suffix.lower() in SUFFIXES or is_film(path):
         found = Views([View(path, str(path), path.name, clean_name(path.stem))])
     else:
         found = manifest.read(path, reading)

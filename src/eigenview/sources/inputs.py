@@ -1,5 +1,6 @@
 """The inputs of recognition, which need no labels."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,9 +9,9 @@ from eigenview.sources import folder, manifest
 from eigenview.sources.views import Reading
 
 
-def expand(inputs: Iterable[Path]) -> list[Path]:
-    """The files that these paths stand for: a folder's pictures, a manifest's, or the file itself."""
-    files: list[Path] = []
+def expand(inputs: Iterable[Path]) -> list[Path | int]:
+    """What each path stands for: a folder's pictures, a manifest's, a camera's number, or itself."""
+    files: list[Path | int] = []
     for path in inputs:
         if path.is_dir():
             if not (pictures := folder.pictures_in(path)[0]):
@@ -18,6 +19,8 @@ def expand(inputs: Iterable[Path]) -> list[Path]:
             files += pictures
         elif path.suffix.lower() == ".csv":
             files += [Path(str(view.image)) for view in manifest.read(path, Reading()).views]
+        elif (camera := re.fullmatch(r"camera(?::([0-9]{1,3}))?", str(path))) and not path.exists():
+            files.append(int(camera[1] or 0))
         else:
             files.append(path)
     return files

@@ -1,0 +1,74 @@
+"""The answers for a list of inputs, in order: pictures in batches, and films frame by frame."""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eigenview.cli.results import Result
+from eigenview.cli.terminal import say
+from eigenview.core.errors import ImageError
+from eigenview.core.threads import Progress
+from eigenview.files.images import read_bytes
+from eigenview.files.video import Film, Frame, LiveCamera, is_film
+from eigenview.model.model import Model
+
+# A result, and a way to get its picture if that is to be drawn on.
+Answer = tuple[Result, Callable[[], np.ndarray]]
+
+
+def answers(
+    model: Model,
+    inputs: Sequence[Path | int],
+    options: dict[str, Any],
+    progress: Progress,
+    *,
+    track: bool,
+) -> Generator[Answer, None, None]:
+    """An answer for each picture and frame. A bad picture or film gives one with an error."""
+    for moving, group in groupby(inputs, lambda each: isinstance(each, int) or is_film(each)):
+        if moving:
+            for source in group:
+                yield from _frames(model, source, options, progress)
+        else:
+            yield from _pictures(model, list(map(str, group)), options, progress, track)
+
+
+def _pixels(path: str) -> np.ndarray:
+    return read_bytes(path)[0]
+
+
+def _pictures(
+    model: Model, paths: list[str], options: dict[str, Any], progress: Progress, track: bool
+) -> Iterator[Answer]:
+    errors: list[str] = []
+    recognise: Any = model.track if track else model.recognize_many
+    found = recognise(paths, on_error=lambda _, error: errors.append(str(error)), **options)
+    for done, (path, matches) in enumerate(zip(paths, found, strict=True), 1):
+        yield Result(path, None, matches, errors.pop() if errors else None), partial(_pixels, path)
+        progress("Recognising", done, len(paths))
+
+
+def _frames(
+    model: Model, source: Path | int, options: dict[str, Any], progress: Progress
+) -> Iterator[Answer]:
+    name = f"camera:{source}" if isinstance(source, int) else str(source)
+    current: list[Frame] = []
+
+    def noted(frame: Frame) -> np.ndarray:
+        current[:] = [frame]
+        return frame.pixels
+
+    try:
+        film = LiveCamera(source) if isinstance(source, int) else Film(source)
+        for matches in model.track(map(noted, film), **options):
+            (frame,) = current
+            yield Result(name, frame.number, matches), frame.pixels.view
+            progress(f"Recognising {name}", frame.number + 1, getattr(film, "length", 0))
+        if isinstance(film, Film) and film.shortfall:
+            say(f"{film.shortfall}.")
+    except ImageError as error:
+        yield Result(name, None, [], str(error)), partial(np.empty, 0)

@@ -1,0 +1,165 @@
+"""Cut the object out of each learning view, or out of each frame of a film."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenview.core.errors import EigenviewError, ImageError
+from eigenview.core.threads import Progress, batches, in_order
+from eigenview.files.video import Film, Frame
+from eigenview.imaging.features import gradients
+from eigenview.imaging.platter import Platter, find_platter, without_platter
+from eigenview.imaging.regions import Regions, joined
+from eigenview.imaging.scene import Picture, Scene, read_mask
+from eigenview.model.record import MARGIN
+from eigenview.model.settings import Settings
+from eigenview.sources.film import find_turn
+from eigenview.sources.views import View
+
+_MOST_FRAMES = 2000  # kept of a film; a longer one is thinned as it is read
+_PLATTER_SAMPLES = 5
+_MOST_NAMED = 100
+HOPELESS = (
+    "Try a backdrop of another colour, --background with a picture of the empty scene, or "
+    "--cropped if the pictures are already cut out."
+)
+
+
+class Cut(NamedTuple):
+    """A view, and its largest region; none if nothing stood out."""
+
+    view: View
+    regions: Regions
+
+
+class Cutter:
+    """Cuts views with a margin, for the record.
+
+    Attributes:
+        assumed: For each object, what was assumed on the way.
+    """
+
+    def __init__(self, scene: Scene, settings: Settings, progress: Progress) -> None:
+        self._scene, self._settings, self._progress = scene, settings, progress
+        self._finder = settings.finder(MARGIN)
+        self.assumed: dict[str, list[str]] = defaultdict(list)
+
+    def stills(self, views: list[View]) -> list[Cut]:
+        """Cut pictures. Every unreadable one is named, in one error."""
+        groups = defaultdict(list)
+        for view in views:
+            groups[view.object, view.stance, view.turn].append(view)
+        platters = {
+            key: self._platter(
+                key[0], map(self._picture, group[:: 1 + len(group) // _PLATTER_SAMPLES])
+            )
+            for key, group in groups.items()
+        }
+
+        def cut(view: View) -> Cut | str:
+            try:
+                return Cut(
+                    view,
+                    self._cut(self._picture(view), platters[view.object, view.stance, view.turn]),
+                )
+            except EigenviewError as error:
+                return view.blamed(error)
+
+        cuts: list[Cut | str] = []
+        for batch in in_order(lambda batch: list(map(cut, batch)), batches(views)):
+            cuts += batch
+            self._progress("Reading views", len(cuts), len(views))
+        if faults := [each for each in cuts if isinstance(each, str)]:
+            count = f"{len(faults)} of {len(views)} pictures cannot be used. " * (len(faults) > 1)
+            rest = f" And {len(faults) - _MOST_NAMED} more." * (len(faults) > _MOST_NAMED)
+            raise ImageError(count + " ".join(faults[:_MOST_NAMED]) + rest)
+        return [each for each in cuts if isinstance(each, Cut)]
+
+    def film(self, view: View, span: float | None) -> list[Cut]:
+        """Cut the frames of one turn of a film, each labelled with its pose."""
+        film = Film(str(view.image))
+        scene = self._scene._replace(bgr=False)
+        opening = islice(film, 0, 10 * _PLATTER_SAMPLES, 10)
+        platter = self._platter(
+            view.object, (self._prepared(scene.picture(each.pixels)) for each in opening)
+        )
+
+        def cut(frame: Frame) -> tuple[int, float, Regions]:
+            return (
+                frame.number,
+                frame.time,
+                self._cut(self._prepared(scene.picture(frame.pixels)), platter),
+            )
+
+        seen, stride = [], 1
+        for number, time, regions in in_order(
+            cut, (each for each in film if each.number % stride == 0)
+        ):
+            self._progress(f"Reading {view.name}", number + 1, film.length)
+            if len(regions.patches):
+                seen.append((number, time, regions))
+            if len(seen) > _MOST_FRAMES:
+                stride *= 2
+                seen = [each for each in seen if each[0] % stride == 0]
+        if not seen:
+            raise ImageError(f"Nothing stands out from the backdrop in {view.where}. {HOPELESS}")
+        numbers, times, cuts = zip(*seen, strict=True)
+        try:
+            turn = find_turn(
+                view.where, np.array(times), gradients(joined(cuts).trimmed(MARGIN)), span
+            )
+        except EigenviewError as error:
+            raise type(error)(
+                f"{error} Note: {film.shortfall}." if film.shortfall else str(error)
+            ) from None
+        self.assumed[view.object] += [turn.note, film.shortfall] if film.shortfall else [turn.note]
+        return [
+            Cut(
+                replace(
+                    view,
+                    name=f"{view.name} #{numbers[i]}",
+                    parameters={"pose": angle} | view.parameters,
+                ),
+                cuts[i],
+            )
+            for i, angle in zip(turn.frames.tolist(), turn.angles.tolist(), strict=True)
+        ]
+
+    def _picture(self, view: View) -> Picture:
+        scene = (
+            self._scene if view.mask is None else self._scene._replace(mask=read_mask(view.mask))
+        )
+        return self._prepared(scene.picture(view.image))
+
+    def _prepared(self, picture: Picture) -> Picture:
+        return picture.with_channels(1) if self._settings.colour is False else picture
+
+    def _cut(self, picture: Picture, platter: Platter | None) -> Regions:
+        found = self._finder(picture)
+        if platter is not None and found.outlines:
+            # Where the object hides the platter's outline, it is still where it was.
+            found = self._finder(without_platter(found, find_platter(found) or platter))
+        return found.regions.take(slice(1))
+
+    def _platter(self, name: str, samples: Iterable[Picture]) -> Platter | None:
+        """The platter that most of a few views of one object stand on."""
+        if self._settings.cropped or not self._settings.platter:
+            return None
+        platters: list[Platter | None] = []
+        with suppress(EigenviewError):  # a bad picture is named later, with all the others
+            for picture in samples:
+                platters.append(find_platter(self._finder(picture)))
+                if len(platters) == 3 and not any(platters):
+                    break
+        found = [each for each in platters if each is not None]
+        if 2 * len(found) <= len(platters):
+            return None
+        note = "the disc under it is a platter, and was left out; if it is not, use --no-platter"
+        if note not in self.assumed[name]:
+            self.assumed[name].append(note)
+        return found[len(found) // 2]

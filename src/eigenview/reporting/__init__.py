@@ -1,0 +1,1 @@
+"""Pictures of what a model learned and of what it answers."""

@@ -1,0 +1,91 @@
+"""Draw matches on their picture: outline, name and an angle dial."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from eigenview.model.match import Match
+
+# From Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = {
+    "ok": (86, 180, 233),
+    "ambiguous": (240, 228, 66),
+    "cut": (230, 159, 0),
+    "unknown": (213, 94, 0),
+}
+_SMALLEST = 320  # smaller pictures are enlarged, to make room for the text
+
+
+def write_text(
+    canvas: np.ndarray, text: str, at: tuple[int, int], size: float, colour: Sequence[int]
+) -> None:
+    """Write on a dark strip whose lower left corner is ``at``, moved into the picture if need be."""
+    weight = max(1, round(1.5 * size))
+    (width, height), below = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, weight)
+    x = max(min(at[0], canvas.shape[1] - width - 4), 0)
+    y = min(max(at[1] - below, height + 2), canvas.shape[0] - below)
+    cv2.rectangle(canvas, (x, y - height - 2), (x + width + 4, y + below), (20, 20, 20), cv2.FILLED)
+    cv2.putText(
+        canvas, text, (x + 2, y), cv2.FONT_HERSHEY_SIMPLEX, size, colour, weight, cv2.LINE_AA
+    )
+
+
+def draw(pixels: np.ndarray, matches: Sequence[Match]) -> np.ndarray:
+    """An RGB copy of a uint8 picture, with its matches drawn on."""
+    zoom = -(-_SMALLEST // max(pixels.shape[:2]))
+    canvas = np.atleast_3d(
+        cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+    )
+    canvas = np.repeat(canvas, 3 // canvas.shape[2], axis=2)
+    size = max(0.5, max(canvas.shape) / 1400)
+    for match in matches:
+        mask = cv2.resize(
+            match.mask.view(np.uint8), canvas.shape[1::-1], interpolation=cv2.INTER_NEAREST
+        )
+        outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.drawContours(canvas, outlines, -1, COLOURS[match.status], round(2 * size), cv2.LINE_AA)
+    for match in matches:
+        x, y, width, height = (zoom * value for value in match.box)
+        words = [match.object, None if match.status == "ok" else match.status]
+        angles = [axis for axis in ("pose", "rotation", "pan") if axis in match.parameters]
+        if match.object is not None and angles:
+            angle = match.parameters[angles[0]]
+            words.insert(1, f"{angle:.1f}")
+            _dial(
+                canvas,
+                (x + width, y + height),
+                round(32 * size),
+                angle,
+                match.uncertainty[angles[0]],
+                COLOURS[match.status],
+            )
+        write_text(canvas, " ".join(filter(None, words)), (x, y - 4), size, COLOURS[match.status])
+    return canvas
+
+
+def _dial(
+    canvas: np.ndarray,
+    near: tuple[int, int],
+    radius: int,
+    angle: float,
+    width: float,
+    colour: Sequence[int],
+) -> None:
+    """0 points right and angles grow counter-clockwise; the grey wedge is the 90% interval."""
+    x, y = (
+        min(value + radius // 2, end - radius - 2)
+        for value, end in zip(near, canvas.shape[1::-1], strict=True)
+    )
+    weight = max(1, radius // 12)
+    cv2.circle(canvas, (x, y), radius, (20, 20, 20), cv2.FILLED, cv2.LINE_AA)
+    cv2.ellipse(
+        canvas, (x, y), (radius, radius), -angle, -width, width, (110, 110, 110), cv2.FILLED
+    )
+    cv2.circle(canvas, (x, y), radius, colour, weight, cv2.LINE_AA)
+    cv2.line(canvas, (x + 2 * radius // 3, y), (x + radius, y), (255, 255, 255), weight)
+    tip = (
+        x + round(radius * np.cos(np.radians(angle))),
+        y - round(radius * np.sin(np.radians(angle))),
+    )
+    cv2.line(canvas, (x, y), tip, colour, 2 * weight, cv2.LINE_AA)
