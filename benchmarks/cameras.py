@@ -145,5 +145,6 @@ def tracking():
         for answers in (model.track(still), map(model.recognize, still))
     ]
     print(
-        f"\nThe pose of a still object varies by {spreads[0]:.3f}° with `track`, {spreads[1]:.3f}° without."
+        f"\nThe pose of a still object varies by {spreads[0]:.3f}° with `track`, "
+        f"{spreads[1]:.3f}° without."
     )

@@ -1,4 +1,4 @@
-"""What users would otherwise write. Each peer answers with the index of the nearest learned view."""
+"""What users would otherwise write. Each answers with the index of the nearest learned view."""
 
 import cv2
 import faiss

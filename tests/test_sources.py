@@ -36,7 +36,8 @@ CLEAN = "file,object,pose\na/1.png,007,12.5\na/2.png,NA,-3\n"
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "File;Object;Pose\na\\1.png;007;12,5\na\\2.png;NA;-3\n",
-        "sep=;\nParts, 2027;;\n;;\n FILE ; object ; Pose (deg)\na/1.png;007;12,5°\n;;\na/2.png;NA;\u22123\n\n",
+        "sep=;\nParts, 2027;;\n;;\n FILE ; object ; Pose (deg)\n"
+        "a/1.png;007;12,5°\n;;\na/2.png;NA;\u22123\n\n",
         'file,object,pose,light,,\n"a/1.png","007","12,5",,,\na/2.png, NA, -3e0\n',
         "pose\tnote\tobject\tfile\n12.5\tx\t007\ta/1.png\n-3\t\tNA\ta/2.png",
     ],

@@ -48,6 +48,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2 if isinstance(error, OptionError) else 1
     except KeyboardInterrupt:
         return 130
+    except SystemError as error:  # Numba wraps a Ctrl-C that lands in its own code
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            return 130
+        raise
     except BrokenPipeError:  # whoever read the results has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

@@ -11,7 +11,7 @@ from cyclopts import Group, Parameter, validators
 import eigenview
 from eigenview.cli import results, summaries
 from eigenview.cli.options import Looking, Reading, Scene, given
-from eigenview.cli.terminal import complain, progress_bar
+from eigenview.cli.terminal import complain, progress_bar, until_interrupted
 
 if TYPE_CHECKING:
     from eigenview import Model
@@ -57,7 +57,7 @@ def recognize(
             save = stack.enter_context(drawing_to(draw, inputs))
         show = _printer(loaded, inputs, json=json, csv=csv)
         stream = answers(loaded, inputs, given(scene, looking), progress, track=track)
-        for result, pixels in stack.enter_context(closing(stream)):
+        for result, pixels in until_interrupted(stack.enter_context(closing(stream))):
             show(result)
             if result.error:
                 complain(result.error)

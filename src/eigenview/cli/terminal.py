@@ -1,10 +1,13 @@
 """Printing. Results go to standard output; progress and messages to standard error."""
 
 import re
+import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -62,6 +65,23 @@ def progress_bar(wanted: bool = True) -> Iterator[Callable[[str, int, int], None
         yield lambda task, done, total: bar.update(
             only, description=task, completed=done, total=total or None
         )
+
+
+def until_interrupted(items: Iterable[Item]) -> Iterator[Item]:
+    """Hold Ctrl-C back until an item is dealt with, to keep output whole. Twice stops at once."""
+    pressed = []
+
+    def note(*_: object) -> None:
+        pressed.append(signal.signal(signal.SIGINT, usual))
+
+    usual = signal.signal(signal.SIGINT, note)
+    try:
+        for item in items:
+            yield item
+            if pressed:
+                raise KeyboardInterrupt
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 _announced: list[bool] = []

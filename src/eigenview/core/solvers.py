@@ -56,7 +56,7 @@ def iterative(rows: np.ndarray, mean: np.ndarray, count: int) -> Axes:
         gain, last_gain, variances = np.abs(found - variances), gain, found
         # Gains shrink faster than geometrically; the rest of that series is the error left.
         rate = np.minimum(gain / np.maximum(last_gain, np.finfo(float).tiny), 0.95)
-        allowed = _SETTLED * variances + 10 * np.finfo(rows.dtype).eps * variances[0]
+        allowed = _SETTLED * variances + 0.01 * np.finfo(rows.dtype).eps * variances[0]
         if len(blocks) > 2 and np.all(gain * np.maximum(rate**1.5 / (1 - rate), 0.01) <= allowed):
             break
     if not blocks:

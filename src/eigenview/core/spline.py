@@ -17,7 +17,7 @@ class Spline(NamedTuple):
 
 @leaf
 def _basis(spline: Spline, axis: int, place: float, weights: np.ndarray) -> int:
-    """Cox-de Boor: write the non-zero basis functions and their slopes; return the first's index."""
+    """Cox-de Boor: write the non-zero basis functions and slopes; return the first's index."""
     knots, degree = spline.knots, spline.degrees[axis]
     span, last = degree, spline.control.shape[axis] - 1
     while span < last:

@@ -102,7 +102,7 @@ class Film:
 
 
 class LiveCamera:
-    """A camera that OpenCV can open. Only its newest frame is kept, so a slow reader never lags."""
+    """A camera that OpenCV can open. Only its newest frame is kept, so a reader never lags."""
 
     def __init__(self, number: int = 0) -> None:
         with _opencv() as cv2:
@@ -174,6 +174,19 @@ def pictures_of(source: str | os.PathLike[str] | int) -> Iterator[np.ndarray]:
 
 
 @contextmanager
+def _without_stderr() -> Iterator[None]:
+    """OpenCV's C code complains of the codec's tag, which WebM does not use, and then works."""
+    kept = os.dup(2)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+
+
+@contextmanager
 def writing(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], None]]:
     """Yield a function that adds an RGB frame to a WebM film. Stopping early leaves a valid one."""
     if path.suffix.lower() != ".webm":
@@ -190,9 +203,10 @@ def writing(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], None]]:
                 height, width, _ = pixels.shape
                 sizes.append((width + width % 2, height + height % 2))  # OpenCV crops odd ones
                 codec = cv2.VideoWriter.fourcc(*"VP80")
-                writers.append(
-                    cv2.VideoWriter(str(temporary), cv2.CAP_FFMPEG, codec, rate, sizes[0])
-                )
+                with _without_stderr():
+                    writers.append(
+                        cv2.VideoWriter(str(temporary), cv2.CAP_FFMPEG, codec, rate, sizes[0])
+                    )
             if not writers[0].isOpened():
                 raise EigenviewError(
                     f"Cannot write {path}: this OpenCV has no VP8. Draw into a folder."

@@ -16,7 +16,7 @@ _SATURATION = (0.66, 1.7)  # the backdrop's chroma may be these multiples of its
 
 
 class Hue(NamedTuple):
-    """Chroma axes along and across the backdrop's own, as weights of red - green and blue - green."""
+    """Chroma axes along and across the backdrop's own, as weights of R - G and B - G."""
 
     along_red: float
     along_blue: float

@@ -119,7 +119,7 @@ def cut(
     blur: float,
     patch: np.ndarray,
 ) -> None:
-    """Resample a measured region into ``patch``, of which the middle ``size`` pixels are its square."""
+    """Resample a measured region into ``patch``, whose middle ``size`` pixels are its square."""
     x, y, side = geometry[X], geometry[Y], geometry[SIDE] * patch.shape[1] / size
     crop(picture, (x, y, side), blur, geometry[BACKDROP:], patch[:-1])
     crop(matte, (x - left, y - top, side), blur, np.zeros(1), patch[-1:])

@@ -42,7 +42,7 @@ class Picture(NamedTuple):
         plain = (np.median(then, axis=0) - 1) * exposure
         shifted = cv2.addWeighted(self.pixels, 1, self.background, -exposure, 0, dtype=cv2.CV_16S)
         # Reflect at black and at white, where clipping would hide a difference.
-        shifted = cv2.add(shifted, (*plain, 0, 0, 0)[:4])  # type: ignore[call-overload]
+        shifted = cv2.add(shifted, (*plain, 0, 0, 0)[:4])
         reflected = 255 - cv2.convertScaleAbs(cv2.absdiff(shifted, (0,) * 4), beta=-255)  # type: ignore[call-overload]
         return reflected.reshape(self.pixels.shape)
 

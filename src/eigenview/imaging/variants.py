@@ -7,7 +7,7 @@ from eigenview.imaging.regions import Regions, cut, measure
 
 
 def disturbed(stored: Regions, size: int, *, by_moments: bool | None) -> Regions:
-    """The views as if shot again: resampled, blurred, darker, noisy, and outlined a little otherwise.
+    """The views as if shot again: resampled, blurred, darker, noisy, and outlined otherwise.
 
     ``stored`` has a margin and the result has none. ``by_moments`` is how the crop follows the
     outline, or None if it does not.

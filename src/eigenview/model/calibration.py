@@ -69,7 +69,7 @@ class Calibration(NamedTuple):
 
 
 def _as_stranger(index: Index, lesson: Lesson, start: int, stop: int) -> np.ndarray:
-    """The best fit of some of a lesson's views when appearances ``start`` to ``stop`` are barred."""
+    """The best fit of some of a lesson's views, with appearances ``start`` to ``stop`` barred."""
     count = len(lesson.places)
     tried = np.arange(min(count, _TRIED)) * count // min(count, _TRIED)
     barred = np.tile([start, stop], (len(tried), 1))

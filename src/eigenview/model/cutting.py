@@ -12,7 +12,7 @@ import numpy as np
 from eigenview.core.errors import EigenviewError, ImageError
 from eigenview.core.threads import Progress, batches, in_order
 from eigenview.files.video import Film, Frame
-from eigenview.imaging.features import gradients
+from eigenview.imaging.features import gradients, sharpness
 from eigenview.imaging.platter import Platter, find_platter, without_platter
 from eigenview.imaging.regions import Regions, joined
 from eigenview.imaging.scene import Picture, Scene, read_mask
@@ -109,9 +109,10 @@ class Cutter:
         if not seen:
             raise ImageError(f"Nothing stands out from the backdrop in {view.where}. {HOPELESS}")
         numbers, times, cuts = zip(*seen, strict=True)
+        regions = joined(cuts).trimmed(MARGIN)
         try:
             turn = find_turn(
-                view.where, np.array(times), gradients(joined(cuts).trimmed(MARGIN)), span
+                view.where, np.array(times), gradients(regions), sharpness(regions), span
             )
         except EigenviewError as error:
             raise type(error)(

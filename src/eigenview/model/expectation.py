@@ -42,7 +42,7 @@ class Expectation(NamedTuple):
         manifold: Manifold,
         samples: np.ndarray,
     ) -> Self:
-        """Sum up the trials. ``views`` holds the whole vectors, and ``manifold`` what was learned."""
+        """Sum up the trials. ``views`` holds whole vectors, and ``manifold`` what was learned."""
         vectors = views.points
         fitted = manifold.at(views.places) if manifold.spline else manifold.points
         cut_off = np.sum((vectors - space.reconstruct(fitted)) ** 2, axis=1)

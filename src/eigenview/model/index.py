@@ -124,7 +124,7 @@ def _append(items: Any, item: Any) -> None:
 
 
 class Index:
-    """Everything that the search reads, packed so that handing it to compiled code costs nothing."""
+    """Everything that the search reads, packed so that it is quick to hand to compiled code."""
 
     def __init__(
         self, space: Eigenspace, appearances: Sequence[Appearance], settings: Settings

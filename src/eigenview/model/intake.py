@@ -45,7 +45,7 @@ class SourceOptions(TypedDict, total=False):
 def open_source(
     source: Source, periods: dict[str, float], **options: Any
 ) -> tuple[Views, Reading, Scene]:
-    """A source's labelled views, none read yet. ``periods`` holds the axes that are known already."""
+    """A source's labelled views, none read yet. ``periods`` holds the axes known already."""
     for name in options.keys() - SourceOptions.__annotations__.keys():
         raise OptionError(
             f"Unknown option {name!r}: use {', '.join(SourceOptions.__annotations__)}."

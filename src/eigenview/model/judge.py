@@ -64,7 +64,7 @@ class Judge:
         *,
         rerank: bool,
     ) -> None:
-        """``framing`` is the least share of its frame that a learned view which touched it spanned."""
+        """``framing`` is the least share of its frame spanned by a learned view that touched it."""
         self._known = [_Known(each, calibration) for each in appearances]
         self._framing = framing
         self._rerank = rerank

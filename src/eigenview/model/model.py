@@ -176,7 +176,7 @@ class Model:
         on_error: OnError | None = None,
         **options: Any,
     ) -> Iterator[list[Match]]:
-        """``recognize_many`` for consecutive frames, each helping to make the next quick and steady.
+        """``recognize_many`` for consecutive frames, each making the next quicker and steadier.
 
         ``frames`` is an iterable of pictures, the path of a film, or the number of a camera.
         Each answer comes before the next frame is read; a camera's older frames are dropped.

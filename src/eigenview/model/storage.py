@@ -1,4 +1,4 @@
-"""The model file: the record, which every later release must read, and the cache, which it need not.
+"""The model file: the record, which later releases must read, and the cache, which they need not.
 
 docs/model-file.md describes the format.
 """

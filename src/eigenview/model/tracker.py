@@ -39,7 +39,7 @@ class Tracker:
         self._periods = {"rotation": TURN} | periods
         self._tracks: list[_Track] = []
         self._window: Box | None = None
-        self._watched = np.empty(0, np.uint8)
+        self._watched: np.ndarray = np.empty(0, np.uint8)
         self._shape: tuple[int, ...] = ()
         self._glances = 0
 
@@ -50,7 +50,7 @@ class Tracker:
         return matches
 
     def _recognise(self, image: Image) -> list[Match]:
-        """Look only round the last places, as long as that finds the same and nothing else stirs."""
+        """Look only round the last places, while that finds the same and nothing else stirs."""
         request = self._request
         if not (isinstance(image, np.ndarray) and image.dtype == np.uint8) or request.scene.roi:
             return self._look(image, request)

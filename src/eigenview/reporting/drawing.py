@@ -20,7 +20,7 @@ _SMALLEST = 320  # smaller pictures are enlarged, to make room for the text
 def write_text(
     canvas: np.ndarray, text: str, at: tuple[int, int], size: float, colour: Sequence[int]
 ) -> None:
-    """Write on a dark strip whose lower left corner is ``at``, moved into the picture if need be."""
+    """Write on a dark strip whose lower left corner is ``at``, moved inside if need be."""
     weight = max(1, round(1.5 * size))
     (width, height), below = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, weight)
     x = max(min(at[0], canvas.shape[1] - width - 4), 0)

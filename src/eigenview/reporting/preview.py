@@ -11,13 +11,13 @@ from eigenview.model.model import Model
 from eigenview.model.record import MARGIN
 from eigenview.reporting.drawing import COLOURS, write_text
 
-_TILE, _CAPTION, _TITLE = 64, 16, 24
+_TILE, _CAPTION, _TITLE = 64, 22, 24
 _MOST_TILES = 40_000
 
 
 def odd_views(model: Model) -> dict[int, str]:
     """The learned views that stand out from their neighbours, by index, each with the reason."""
-    odd = {}
+    odd: dict[int, str] = {}
     for views in model.record.stances():
         regions = model.record.regions.take(views)
         if len(regions.patches) < 8:
@@ -58,7 +58,7 @@ def contact_sheet(model: Model, odd: dict[int, str]) -> np.ndarray:
             tile = block[y : y + _TILE + _CAPTION, x : x + _TILE]
             colour = COLOURS["unknown"] if i in odd else (190, 190, 190)
             values = " ".join(f"{value:.4g}" for value in record.labels[i].parameters.values())
-            write_text(tile, odd.get(i, values), (0, len(tile)), 0.36, colour)
+            write_text(tile, odd.get(i, values), (0, _TILE + 14), 0.36, colour)
             tile[:_TILE] = _cut_out(record.regions.patches[i])
             if i in odd:
                 tile[:4] = tile[_TILE - 4 : _TILE] = tile[:_TILE, :4] = tile[:_TILE, -4:] = colour

@@ -105,7 +105,7 @@ def _shots_in(folder: Path) -> list[tuple[Path, float, float | None]]:
 
 
 def _check_unmoved(now: np.ndarray, taken: list[tuple[Path, float, float | None]]) -> None:
-    """Stop unless the rig still shows its last picture: a controller forgets its place on restart."""
+    """Stop unless the rig still shows its last picture: a restarted controller is lost."""
     import cv2
 
     def changed(first: np.ndarray, second: np.ndarray) -> float:
@@ -128,7 +128,7 @@ def _check_unmoved(now: np.ndarray, taken: list[tuple[Path, float, float | None]
 
 
 def _refuse_another_manifest(path: Path) -> None:
-    """The manifest is written afresh each time, which must not lose a user's own rows or columns."""
+    """The manifest is written afresh each time, which must not lose a user's own entries."""
     if path.exists():
         columns, rows = table.read(path, ("file", "object"))
         ours = {tuple(map(str, row[:2])) for row in _rows(path.parent)}

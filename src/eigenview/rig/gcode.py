@@ -73,8 +73,8 @@ class GCode:
                 )
             if line.startswith(("error", "ALARM", "Grbl")):  # the last: it has restarted
                 raise DeviceError(
-                    f"{self._name} answered {command!r} with {line!r}. Clear the cause in a G-code "
-                    "terminal ($X unlocks it after an alarm)."
+                    f"{self._name} answered {command!r} with {line!r}. Clear the cause in a "
+                    "G-code terminal ($X unlocks it after an alarm)."
                 )
 
     def _line(self, deadline: float) -> str | None:

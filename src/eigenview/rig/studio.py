@@ -36,7 +36,7 @@ class Studio:
     def shoot(
         self, solid: Solid | None, pose: float = 0.0, light: float = 0.0, seed: int = 0
     ) -> np.ndarray:
-        """An RGB picture of a solid turned by ``pose``, with the lamp ``light`` degrees to the right."""
+        """An RGB picture of a solid at ``pose``, with the lamp ``light`` degrees to the right."""
         import cv2
 
         width, height = self.size

@@ -8,8 +8,9 @@ import numpy as np
 from eigenview.core.axes import TURN
 from eigenview.core.errors import SourceError
 
-_VIEWS = 72  # kept of a full turn
+_STEP = 10.0  # degrees between the views that are kept
 _WAYPOINTS = 400  # at most, for the search for the period
+_NOISIEST = 0.14  # of the typical distance between views
 _STEADY = 0.003  # turns whose lengths differ by less than this share were equally quick
 _JUMP = 0.012  # a step this long is no noise
 _LEAST_CHANGE = 0.04  # an object that changes less than this as it turns shows no turn
@@ -24,7 +25,9 @@ class Turn(NamedTuple):
     note: str
 
 
-def find_turn(name: str, times: np.ndarray, vectors: np.ndarray, span: float | None) -> Turn:
+def find_turn(
+    name: str, times: np.ndarray, vectors: np.ndarray, sharpness: np.ndarray, span: float | None
+) -> Turn:
     """The turn in a film whose frames look like ``vectors``. ``name`` is for messages."""
     if len(times) < 2:
         raise SourceError(f"{name} has only one frame with an object in it. Film a whole turn.")
@@ -34,24 +37,35 @@ def find_turn(name: str, times: np.ndarray, vectors: np.ndarray, span: float | N
         if len(frames) < 2:
             raise SourceError(f"Nothing moves in {name}. Film the object turning.")
         angles = times * span / max(times[-1], 1e-9)
+        pace = abs(span) / max(times[-1], 1e-9)
         kept = np.abs(angles - angles[-1]) < TURN - 1e-6
         note = f"angles spread over {span:g} degrees of a film, taken to be steady"
     else:
         start, period, end, steady = _period(name, times, vectors)
-        angles = (times - start) * TURN / period % TURN
+        pace = TURN / period
+        angles = (times - start) * pace % TURN
         # The first frame of the turn would repeat the last, so start just after it.
-        kept = (times <= end) & (times > end - period * (1 - 0.2 / _VIEWS))
+        kept = (times <= end) & (times > end - period + 0.4 * _STEP / pace)
         note = (
             "angles inferred from a film: 0 is its first frame, and the turn is taken to be steady"
         )
         if not steady:
             note += " (its speed was still changing, so film a longer run for exact angles)"
     frames, angles = frames[kept], angles[kept]
-    if len(frames) > 1.5 * _VIEWS:
-        chosen = np.linspace(0, len(frames) - 1, _VIEWS + 1).round().astype(int)
-        chosen = chosen[1:] if span is None else chosen
-        frames, angles = frames[chosen], angles[chosen]
-    return Turn(frames, angles, note)
+    chosen = _sharpest(
+        times[kept] * pace, sharpness[frames], 1 if span is None else abs(span) / TURN
+    )
+    return Turn(frames[chosen], angles[chosen], note)
+
+
+def _sharpest(degrees: np.ndarray, sharpness: np.ndarray, turns: float) -> list[int]:
+    """The first and last frame, and about a step apart the least blurred ones between them."""
+    step = _STEP * min(1, 2 * turns)
+    chosen = [0]
+    while degrees[-1] - degrees[chosen[-1]] > 1.3 * step:
+        first, last = np.searchsorted(degrees - degrees[chosen[-1]], (0.55 * step, 1.25 * step))
+        chosen.append(int(first + np.argmax(sharpness[first : max(last, first + 1)])))
+    return list(dict.fromkeys([*chosen, len(degrees) - 1]))
 
 
 def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -80,16 +94,18 @@ def _moving(times: np.ndarray, vectors: np.ndarray) -> tuple[np.ndarray, np.ndar
         last = len(steps) if stop == marks[-1] else stop
         progress = steps[start:last] @ heading / np.linalg.norm(heading)
         speed = np.sum(progress.clip(0) ** 2) / progress.clip(0).sum()
-        if speed < _JUMP:  # a slow film: only several short steps together are a pause
-            progress = median_filter(progress, 5, mode="reflect")
-            speed = np.sum(progress.clip(0) ** 2) / max(progress.clip(0).sum(), 1e-9)
-        moves[start:last] = progress > 0.2 * speed
+        # A pause is several short steps together; a held frame is a short step before a jump.
+        paused = (median_filter(progress, 7, mode="reflect") < 0.1 * speed) & (
+            progress < 0.5 * speed
+        )
+        held = (speed > _JUMP) & (np.linalg.norm(steps[start:last], axis=1) < 0.2 * speed)
+        moves[start:last] = ~(paused | held)
     moves |= np.linalg.norm(steps, axis=1) > _LEAST_CHANGE
     return np.flatnonzero(np.r_[True, moves]), np.r_[0, np.cumsum(np.diff(times)[moves])]
 
 
 def _period(name: str, times: np.ndarray, vectors: np.ndarray) -> tuple[float, float, float, bool]:
-    """When the start comes round again, the period, when the best turn ends, and if it is steady."""
+    """When the start comes round again, the period, when the best turn ends, and if steady."""
     typical = float(np.median(_distances(vectors, vectors.mean(axis=0)))) * 2**0.5
     if typical < _LEAST_CHANGE or len(vectors) < 8:
         raise SourceError(
@@ -144,6 +160,12 @@ def _to_segments(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.sqrt(squares.clip(0)), fractions
 
 
+def _bend(points: np.ndarray, reach: int) -> float:
+    """How far a point typically lies from the middle of the two that are ``reach`` away."""
+    middles = (points[: -2 * reach] + points[2 * reach :]) / 2
+    return float(np.median(_distances(points[reach:-reach], middles))) if len(middles) else 0.0
+
+
 def _deepest_dip(
     name: str, points: np.ndarray, misses: np.ndarray, typical: float
 ) -> tuple[int, int]:
@@ -158,8 +180,10 @@ def _deepest_dip(
     nearby = minimum_filter1d(misses, 2 * band + 1, axis=1)
     lags = np.arange(2 * band + 4, count - 2)
     depths = np.array([np.diagonal(nearby, -lag).mean() for lag in lags])
-    bend = np.median(_distances(points[1:-1], (points[:-2] + points[2:]) / 2)) if count > 2 else 0
-    closed = max(0.35 * bend, 0.07 * typical, 0.01)
+    # A true repeat misses by the bend of the path between waypoints, or by the film's own noise.
+    bend, wide = (_bend(points, reach) for reach in (1, 2))
+    noise = np.sqrt(max(16 * bend**2 - wide**2, 0) / 15)  # a bend grows as the square of the reach
+    closed = max(0.35 * bend, 0.07 * typical, min(2 * noise, _NOISIEST * typical), 0.01)
     left = np.maximum.accumulate(depths) > 2 * closed  # it must first have gone away
     if not np.any(left & (depths < closed)):
         raise SourceError(

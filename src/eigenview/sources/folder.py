@@ -19,7 +19,7 @@ from eigenview.sources.views import Reading, View, Views, clean_name, natural
 _NUMBER = re.compile(r"((?:(?<![^\W_])-)?[0-9]+(?:\.[0-9]+)?)")
 _SEPARATORS = "_-. (+"
 _AXIS_WORD = re.compile(rf"[_\W](?:{'|'.join(ANGLES)}|lamp|elev|el|rot|angle|cam)[_\W]*$", re.I)
-_SETTLE = 'Say what the names mean with --pattern, such as "{object}_r{pose}_l{light}.png", or a manifest.'
+_SETTLE = 'Use a manifest, or --pattern to say what names mean: "{object}_r{pose}_l{light}.png".'
 
 
 def pictures_in(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -158,8 +158,9 @@ def _numbered(name: str, files: list[Path], reading: Reading) -> list[View]:
             raise SourceError(f"{files[0]} has no number to read as degrees. {_SETTLE}")
         return [View(path, str(path), path.name, name) for path in files]
     if not (kind := kind or _meaning(numbers)):
+        some = listed([f"{number:g}" for number in sorted(numbers)])
         raise SourceError(
-            f"The numbers of {name} in {files[0].parent} ({listed([f'{n:g}' for n in sorted(numbers)])}) "
+            f"The numbers of {name} in {files[0].parent} ({some}) "
             "are neither a full turn in degrees nor consecutive frames. Say which with "
             "--numbers degrees, --numbers frames, or --numbers none for no pose."
         )

@@ -120,7 +120,7 @@ def _merged(parts: list[tuple[Any, Views]], repeated: str | None) -> Views:
 def resolve_repeats(
     new: set[tuple[str, str]], old: set[tuple[str, str]], repeated: str | None, where: str
 ) -> dict[tuple[str, str], str]:
-    """The stance under which each new (object, stance) is learned. A repeat needs the user's word."""
+    """The stance under which each new (object, stance) is learned. A repeat needs a word."""
     stances = {}
     for name, stance in sorted(new):
         if (name, stance) in old and repeated is None:
@@ -200,7 +200,7 @@ def _check(views: list[View]) -> None:
             ]
             if twin.object != view.object or not all((a - b) % TURN == 0 for a, b in values):
                 raise SourceError(
-                    f"{view.where}: {view.name} is labelled otherwise in {twin.where}. Keep one of them."
+                    f"{view.where}: {view.name} is labelled otherwise in {twin.where}. Keep one."
                 )
     if len(axes := {name for view in firsts.values() for name in view.parameters}) > MOST_AXES:
         raise SourceError(

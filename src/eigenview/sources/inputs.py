@@ -10,7 +10,7 @@ from eigenview.sources.views import Reading
 
 
 def expand(inputs: Iterable[Path]) -> list[Path | int]:
-    """What each path stands for: a folder's pictures, a manifest's, a camera's number, or itself."""
+    """What each path stands for: a folder's or manifest's pictures, a camera number, or itself."""
     files: list[Path | int] = []
     for path in inputs:
         if path.is_dir():
