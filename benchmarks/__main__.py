@@ -1,11 +1,13 @@
-"""Print every figure that the docs quote, as Markdown tables."""
+"""Measure every figure of the docs, and print docs/benchmarks.md."""
 
 import argparse
+import inspect
 import os
 import platform
 from importlib.metadata import version
 
 from benchmarks import accuracy, cameras, speed, trust
+from benchmarks.common import processor
 from eigenview.core.threads import cores
 
 SECTIONS = {
@@ -32,8 +34,18 @@ if "EIGENVIEW_DATA" not in os.environ:
     parser.error("set EIGENVIEW_DATA to the folder of data sets: see docs/data.md")
 
 libraries = ("numpy", "numba", "scikit-learn", "faiss-cpu", "opencv-contrib-python-headless")
-print(f"{platform.machine()}, {cores()} cores, Python {platform.python_version()}")
-print(", ".join(f"{name} {version(name)}" for name in libraries))
+versions = ", ".join(f"{name} {version(name)}" for name in libraries)
+print(f"""# Benchmarks
+
+This page is the output of `python run.py benchmarks`. Give a heading's name to run that part alone.
+[Data sets](data.md) credits the makers of each set, and says where to get it.
+
+Settings are the defaults unless stated. "Right" is the share of test views whose `nearest` name is
+right, and "error" the mean absolute error of those, round the circle. Times are the best of several
+rounds in which the contestants take turns.
+
+Measured on {processor()}, {cores()} cores, with Python {platform.python_version()},
+{versions}.""")
 for name in wanted:
-    print(f"\n## {name}\n")
+    print(f"\n## {name}\n\n{inspect.getdoc(SECTIONS[name])}\n")
     SECTIONS[name]()

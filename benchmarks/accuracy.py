@@ -13,6 +13,10 @@ def summary(scores):
 
 
 def splits():
+    """Right and mean error of each preset. `cars` is rendered; the rest are photographs.
+
+    `cars`, COIL-20 and `heads` were in view, whole, while the defaults were chosen.
+    """
     header("Split", "default", "`paper`", "`nearest`")
     for name in (
         "coil100-36",
@@ -36,6 +40,7 @@ def splits():
 
 
 def beside_peers():
+    """The peers are PCA to 30 dimensions and the nearest learned view."""
     from benchmarks.peers import EigenFaces, Faiss, ScikitLearn
 
     header("Split", "Method", "Right", "Pose error", "Times the default's error")
@@ -62,6 +67,7 @@ def beside_peers():
 
 
 def other_axes():
+    """Rotation in the image plane, on drawn parts; and views scattered over a hemisphere."""
     header("Work", "Right", "Error")
     row("Ten flat parts, one picture each, `rotations=True`", *flat_parts())
     views = Split.read("eth80-all")

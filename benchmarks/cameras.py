@@ -16,6 +16,7 @@ from eigenview.rig.studio import Studio
 
 
 def masks():
+    """Outlines from the pictures alone, against the masks that come with ETH-80."""
     model = eigenview.learn([Studio().shoot(TOYS["duck"])], objects="any")  # only masks are read
     scores = {}
     for path in sorted(data("eth80", "images").iterdir()):
@@ -36,6 +37,10 @@ def masks():
 
 
 def frames():
+    """Test views enlarged, anywhere in a frame of their backdrop colour.
+
+    The exposure is 0.6 to 1, and the noise 2 grey levels.
+    """
     learn, test = sides("coil100-36")
     model = learn.learn()
     half = model.remove(np.random.default_rng(0).choice(list(model.objects), 50, replace=False))
@@ -97,6 +102,7 @@ def _in_frames(model, test, count, most):
 
 
 def films():
+    """Learning from films made of `coil20-raw` frames."""
     learn, test = sides("coil20-raw-36")
     header(
         "Film of 36 views: 1.4 turns, still lead-in, slow start, MP4",
@@ -125,6 +131,7 @@ def _after_offset(model, test: Split):
 
 
 def tracking():
+    """`track` against `recognize` on the same frames."""
     studio = Studio(size=(1920, 1080), zoom=0.15, noise=3)
     poses = range(0, 360, 10)
     model = eigenview.learn(

@@ -2,6 +2,8 @@
 
 import csv
 import os
+import platform
+import re
 import time
 from functools import cache
 from pathlib import Path
@@ -15,6 +17,12 @@ from eigenview.files.images import read_bytes
 
 def data(*parts):
     return Path(os.environ["EIGENVIEW_DATA"], *parts)
+
+
+def processor():
+    details = Path("/proc/cpuinfo")
+    names = re.findall(r"model name\s*: (.*)", details.read_text() if details.exists() else "")
+    return " ".join([platform.machine(), *names[:1]])
 
 
 @cache

@@ -27,6 +27,7 @@ def columns():
 
 
 def recognition():
+    """Decoded arrays, 36 views an object learned. The peers give the name alone."""
     import faiss
 
     from benchmarks.peers import EigenFaces, Faiss, ScikitLearn
@@ -77,6 +78,7 @@ def recognition():
 
 
 def eigenspace():
+    """`Eigenspace.fit` on 1,800 grey COIL-100 pictures."""
     from sklearn.decomposition import PCA
 
     columns()
@@ -98,6 +100,7 @@ def eigenspace():
 
 
 def whole_process():
+    """The command line on COIL-100, from start to exit."""
     header("Command", "Time", "Peak memory")
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder, "coil.eigenview")

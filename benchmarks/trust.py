@@ -8,6 +8,7 @@ from benchmarks.common import around, header, row, sides
 
 
 def strangers():
+    """Some objects are learned, and the others play the stranger. Ten random draws each."""
     header(
         "Split",
         "Objects learned",
@@ -58,6 +59,7 @@ def strangers():
 
 
 def intervals():
+    """How often the 90% interval of the pose holds the truth."""
     header(
         "Split",
         "Held",

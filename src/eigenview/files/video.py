@@ -96,8 +96,8 @@ class Film:
             raise self._unreadable()
         if count < self.length - 2 and time < (self.length - 3) / self.rate:
             self.shortfall = (
-                f"{self.path.name} ends after {count} of its stated {self.length} frames, so it was "
-                "trimmed or cut short; it is used as far as it goes"
+                f"{self.path.name} ends after {count} of its stated {self.length} frames, so it "
+                "was trimmed or cut short; it is used as far as it goes"
             )
 
 

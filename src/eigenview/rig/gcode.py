@@ -68,8 +68,8 @@ class GCode:
         while (line := self._line(deadline)) != "ok":
             if line is None:
                 raise DeviceError(
-                    f"{self._name} does not answer {command!r}. Check that it is a Grbl controller, "
-                    f"powered, at {_BAUD} baud."
+                    f"{self._name} does not answer {command!r}. Check that it is a Grbl "
+                    f"controller, powered, at {_BAUD} baud."
                 )
             if line.startswith(("error", "ALARM", "Grbl")):  # the last: it has restarted
                 raise DeviceError(

@@ -58,7 +58,7 @@ class Reading:
 
 def clean_name(text: object) -> str:
     """A name in one spelling: macOS stores accents in file names apart from their letters."""
-    return unicodedata.normalize("NFC", str(text)).strip()
+    return unicodedata.normalize("NFC", str(text)).replace("\N{NO-BREAK SPACE}", " ").strip()
 
 
 def natural(text: str) -> tuple[list[str | int], str]:
