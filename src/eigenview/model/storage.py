@@ -1,6 +1,6 @@
 """The model file: the record, which later releases must read, and the cache, which they need not.
 
-docs/model-file.md describes the format.
+docs/formats.md describes the format.
 """
 
 from dataclasses import asdict
