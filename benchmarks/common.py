@@ -84,6 +84,10 @@ def race(contestants, rounds=5):
     return {name: min(taken[1:]) for name, taken in times.items()}
 
 
+def duration(seconds):
+    return f"{seconds:.2f} s" if seconds > 0.3 else f"{seconds * 1e3:.1f} ms"
+
+
 def one_by_one(work, items):
     def run():
         for item in items:

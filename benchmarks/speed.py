@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import Split, data, header, one_by_one, race, row, sides
+from benchmarks.common import Split, data, duration, header, one_by_one, race, row, sides
 from eigenview import Eigenspace
 
 PIXELS = {"features": "pixels", "size": 32, "cropped": True}
@@ -17,7 +17,7 @@ PIXELS = {"features": "pixels", "size": 32, "cropped": True}
 def compare(work, ours, peers, count=1, rounds=5):
     """Print a row for each peer: its time, ours, and the ratio."""
     times = race({"": ours} | peers, rounds)
-    show = (lambda t: f"{t / count * 1e6:.1f} µs") if count > 1 else (lambda t: f"{t:.3f} s")
+    show = (lambda t: f"{t / count * 1e6:.1f} µs") if count > 1 else duration
     for name in peers:
         row(work, show(times[""]), name, show(times[name]), f"{times[name] / times['']:.2f}x")
 

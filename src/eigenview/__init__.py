@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from eigenview import templates
     from eigenview.core.eigenspace import Eigenspace
     from eigenview.core.errors import (
         DeviceError,
@@ -43,9 +44,11 @@ __all__ = [
     "evaluate",
     "learn",
     "load",
+    "templates",
 ]
 
 # Names load on first use, so that `eigenview --help` need not wait for NumPy and Numba.
+_PACKAGES = ("templates",)
 _HOMES = {
     "core.eigenspace": ("Eigenspace",),
     "core.errors": (
@@ -67,6 +70,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return import_module(f"{__name__}.{name}")
     for module, names in _HOMES.items():
         if name in names:
             globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)

@@ -3,24 +3,30 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from eigenview.cli.results import Result
 from eigenview.core.errors import EigenviewError
 from eigenview.files import images, video
-from eigenview.reporting.drawing import draw
 
 
 @contextmanager
 def drawing_to(
-    out: Path, inputs: Sequence[Path | int]
+    out: Path,
+    inputs: Sequence[Path | int],
+    draw: Callable[[np.ndarray, Any], np.ndarray],
+    spared: Sequence[Path] = (),
 ) -> Iterator[Callable[[Result, np.ndarray], None]]:
-    """Yield a function that draws a result on its picture and saves it."""
+    """Yield a function that draws a result on its picture and saves it.
+
+    It writes neither over the inputs nor over the files that are ``spared``.
+    """
     files = [each for each in inputs if isinstance(each, Path)]
     single = out.suffix.lower() in images.SUFFIXES
     if out.resolve() in {
-        place for each in files for place in (each.resolve(), each.resolve().parent)
+        place for each in (*files, *spared) for place in (each.resolve(), each.resolve().parent)
     }:
         raise EigenviewError(
             f"Drawing to {out} would mix with the input, or replace it. Choose another place."

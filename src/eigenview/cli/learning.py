@@ -3,18 +3,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Parameter
-
 import eigenview
 from eigenview.cli import summaries
-from eigenview.cli.options import Method, Reading, Scene, given
+from eigenview.cli.options import Method, Output, Reading, Scene, given
 from eigenview.cli.terminal import progress_bar, say
 from eigenview.core.errors import listed
 
 if TYPE_CHECKING:
     from eigenview import Model
-
-Output = Parameter(name=["--output", "-o"])
 
 
 def learn(

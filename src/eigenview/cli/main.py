@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from eigenview import __version__
-from eigenview.cli import capturing, demo, learning, recognising
+from eigenview.cli import capturing, demo, learning, matching, recognising
 from eigenview.cli.terminal import complain
 from eigenview.core.errors import EigenviewError, OptionError
 
@@ -28,6 +28,7 @@ for order, command in enumerate(
         learning.add,
         learning.remove,
         capturing.capture,
+        matching.match,
     )
 ):
     app.command(command, sort_key=order)  # type: ignore[call-overload]

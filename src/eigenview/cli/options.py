@@ -4,9 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from cyclopts import Group, Parameter
+from cyclopts import Group, Parameter, validators
 
 Switch = Annotated[bool | None, Parameter(negative_bool="no-", negative=None)]
+Format = Annotated[
+    bool, Parameter(group=Group("Output", sort_key=0, validator=validators.MutuallyExclusive()))
+]
+Output = Parameter(name=["--output", "-o"])
 Features = Literal["gradients", "pixels"]
 
 

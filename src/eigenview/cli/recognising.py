@@ -4,21 +4,15 @@ import sys
 from contextlib import ExitStack, closing
 from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-from cyclopts import Group, Parameter, validators
+from typing import TYPE_CHECKING
 
 import eigenview
 from eigenview.cli import results, summaries
-from eigenview.cli.options import Looking, Reading, Scene, given
+from eigenview.cli.options import Format, Looking, Reading, Scene, given
 from eigenview.cli.terminal import complain, progress_bar, until_interrupted
 
 if TYPE_CHECKING:
     from eigenview import Model
-
-Format = Annotated[
-    bool, Parameter(group=Group("Output", sort_key=0, validator=validators.MutuallyExclusive()))
-]
 
 
 def recognize(
@@ -54,7 +48,7 @@ def recognize(
         if draw is not None:
             from eigenview.cli.drawings import drawing_to
 
-            save = stack.enter_context(drawing_to(draw, inputs))
+            save = stack.enter_context(drawing_to(draw, inputs, eigenview.draw))
         show = _printer(loaded, inputs, json=json, csv=csv)
         stream = answers(loaded, inputs, given(scene, looking), progress, track=track)
         for result, pixels in until_interrupted(stack.enter_context(closing(stream))):

@@ -4,7 +4,7 @@ import csv
 import json
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from eigenview.cli.terminal import aligned
 from eigenview.files.table import as_text
@@ -18,7 +18,7 @@ class Result(NamedTuple):
 
     source: str
     frame: int | None
-    matches: "list[Match]"
+    matches: list[Any]  # of Match, or of Hit
     error: str | None = None
 
 

@@ -1,11 +1,15 @@
 """Draw matches on their picture: outline, name and an angle dial."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from eigenview.model.match import Match
+
+if TYPE_CHECKING:
+    from eigenview.templates import Hit
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = {
@@ -31,14 +35,31 @@ def write_text(
     )
 
 
-def draw(pixels: np.ndarray, matches: Sequence[Match]) -> np.ndarray:
-    """An RGB copy of a uint8 picture, with its matches drawn on."""
+def _canvas(pixels: np.ndarray) -> tuple[np.ndarray, int, float]:
+    """An RGB copy to draw on, how many times it is enlarged, and the size for text."""
     zoom = -(-_SMALLEST // max(pixels.shape[:2]))
     canvas = np.atleast_3d(
         cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
     )
-    canvas = np.repeat(canvas, 3 // canvas.shape[2], axis=2)
-    size = max(0.5, max(canvas.shape) / 1400)
+    return np.repeat(canvas, 3 // canvas.shape[2], axis=2), zoom, max(0.5, max(canvas.shape) / 1400)
+
+
+def draw_hits(pixels: np.ndarray, hits: "Sequence[Hit]") -> np.ndarray:
+    """An RGB copy of a uint8 picture, with each hit's outline. A dot marks its top left corner."""
+    canvas, zoom, size = _canvas(pixels)
+    for hit in hits:
+        corners = np.rint((np.array(hit.corners) + 0.5) * zoom - 0.5).astype(np.int32)
+        cv2.polylines(canvas, [corners], True, COLOURS["ok"], round(2 * size), cv2.LINE_AA)
+        cv2.circle(canvas, corners[0].tolist(), round(7 * size), COLOURS["ok"], -1, cv2.LINE_AA)
+        left, top = corners.min(axis=0).tolist()
+        text = f"{hit.angle:.1f} x{hit.scale:.2f} ({hit.score:.2f})"
+        write_text(canvas, text, (left, top - 4), size, COLOURS["ok"])
+    return canvas
+
+
+def draw(pixels: np.ndarray, matches: Sequence[Match]) -> np.ndarray:
+    """An RGB copy of a uint8 picture, with its matches drawn on."""
+    canvas, zoom, size = _canvas(pixels)
     for match in matches:
         mask = cv2.resize(
             match.mask.view(np.uint8), canvas.shape[1::-1], interpolation=cv2.INTER_NEAREST
