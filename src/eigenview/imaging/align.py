@@ -23,7 +23,6 @@ DETAIL = 7  # the same, of the slopes, with faint ones counting nearly as much a
 COLUMNS = 8
 
 _MOST_STEPS = 12
-_FAINT = 1.0  # slopes below this share of the pattern's typical one count for less
 
 
 class Pattern(NamedTuple):
@@ -35,6 +34,7 @@ class Pattern(NamedTuple):
     neighbours: np.ndarray  # (2, n) the next point across and down, or the point itself
     cell: float  # between the points
     contrast: float  # the standard deviation of the values as they came
+    roughness: float  # its curvature over its slope, from point to point: about 0.8 in a photograph
 
     @classmethod
     def of(
@@ -74,7 +74,7 @@ def _centre(values: np.ndarray) -> None:
 @compiled
 def _described(
     layer: Layer, xs: np.ndarray, ys: np.ndarray, kept: np.ndarray, cell: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, float, float]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, float, float, float]:
     count, channels = 0, layer.pixels.shape[2]
     for flag in kept.ravel():
         count += flag
@@ -118,7 +118,32 @@ def _described(
             rows[k, i] = (rows[k, i] - along * rows[0, i]) * f32(1 / length)
         for j in range(1, k + 1):
             hessian[k - 1, j - 1] = hessian[j - 1, k - 1] = _dot(rows[k], rows[j])
-    return points, rows, hessian, neighbours, cell, length / np.sqrt(rows.shape[1])
+    contrast, roughness = length / np.sqrt(rows.shape[1]), _roughness(planes[0], neighbours)
+    return points, rows, hessian, neighbours, cell, contrast, roughness
+
+
+@leaf
+def _mean_step(values: np.ndarray, nexts: np.ndarray) -> float:
+    """The mean change from a point to the next. An even slope is only a change of light."""
+    total, count = f32(0), f32(1e-9)
+    for i in range(len(values)):
+        total, count = total + values[u64(nexts[i])] - values[i], count + f32(nexts[i] != i)
+    return total / count
+
+
+@inner
+def _roughness(planes: np.ndarray, neighbours: np.ndarray) -> float:
+    curvature, slope = f32(0), f32(1e-20)
+    for c in range(len(planes)):
+        for axis in range(2):
+            values, nexts = planes[c], neighbours[axis]
+            even = _mean_step(values, nexts)
+            for i in range(len(values)):
+                j = nexts[i]
+                if j != i and nexts[j] != j:
+                    curvature += abs(values[nexts[j]] - 2 * values[j] + values[i])
+                    slope += abs(values[j] - values[i] - even)
+    return curvature / slope
 
 
 @compiled
@@ -132,6 +157,12 @@ def warp_of(placement: np.ndarray) -> np.ndarray:
     warp[1, 0], warp[1, 1] = -sin * wide, (cos - sin * placement[SHEAR]) * tall
     warp[0, 2], warp[1, 2] = placement[X], placement[Y]
     return warp
+
+
+def placed(points: np.ndarray, placement: np.ndarray) -> np.ndarray:
+    """Where a placement puts points of the template, an (x, y) row each."""
+    warp = warp_of(placement)
+    return points @ warp[:, :2].T + warp[:, 2]
 
 
 @compiled
@@ -189,15 +220,18 @@ def _detail(pattern: Pattern, seen: np.ndarray) -> float:
     typical = f32(1e-20)
     for c in range(len(seen)):
         for axis in range(2):
+            nexts = pattern.neighbours[axis]
+            our_step, their_step = _mean_step(own[c], nexts), _mean_step(seen[c], nexts)
             for i in range(seen.shape[1]):
-                j = u64(pattern.neighbours[axis, i])
-                ours, theirs = own[c, j] - own[c, i], seen[c, j] - seen[c, i]
+                j, counts = u64(nexts[i]), f32(nexts[i] != i)
+                ours = own[c, j] - own[c, i] - our_step * counts
+                theirs = seen[c, j] - seen[c, i] - their_step * counts
                 sums[0, i] += ours * theirs
                 sums[1, i] += ours * ours
                 sums[2, i] += theirs * theirs
     for i in range(seen.shape[1]):
         typical += np.sqrt(sums[1, i])
-    faint = f32(_FAINT * typical / seen.shape[1]) ** 2
+    faint = f32(typical / seen.shape[1]) ** 2  # slopes below the typical one count for less
     both = ours = theirs = f32(0)
     for i in range(seen.shape[1]):
         weight = f32(1) / (sums[1, i] + sums[2, i] + faint + f32(1e-30))

@@ -16,7 +16,8 @@ BLUR = 0.75  # of each stage, in its own cells
 
 _PROBE_CELLS = 200  # to the whole template, of which about half are clear of its edge
 _COVER = 0.995  # nearer its edge than this, the surroundings would glare into a faint template
-_PROBE_REACH = 15  # cells; of a longer template, the probe is one part
+_CLEAR = 0.28  # of the template must be that far from its edge
+_PROBE_REACH = 18  # cells; of a longer template, the probe is one part
 _LOSS = 0.05  # of correlation, half way between two steps of the sweep
 _FAINTEST = 0.025  # of the template's contrast; less than this in a probe would drown in noise
 _FINER = 3.0  # from one stage to the next, at most
@@ -87,8 +88,10 @@ def _stage(
     points = _points(xs, ys)
     covered = covers.sampled(np.eye(2, 3), points).reshape(len(ys), len(xs))
     # A thin template has little that is clear of its edge.
-    if np.count_nonzero(covered >= cover) * cell**2 < 0.4 * soft.area:
-        cover = float(np.sort(covered, None)[-min(ceil(0.4 * soft.area / cell**2), covered.size)])
+    if np.count_nonzero(covered >= cover) * cell**2 < _CLEAR * soft.area:
+        cover = float(
+            np.sort(covered, None)[-min(ceil(_CLEAR * soft.area / cell**2), covered.size)]
+        )
     kept = covered >= cover
     if centre is None:
         inside = points[:, kept.ravel()]
@@ -117,10 +120,10 @@ def _probe(soft: _Soft) -> _Stage:
     cell = max(1.0, sqrt(soft.area / _PROBE_CELLS))
     while True:
         stage = _stage(soft, cell, _COVER, _PROBE_REACH * cell)
-        shows = stage.pattern.contrast > _FAINTEST * soft.contrast and stage.least_cover > 0.9
+        shows = stage.pattern.contrast > _FAINTEST * soft.contrast and stage.least_cover == _COVER
         if shows or cell == 1:
             return stage
-        cell = max(1.0, cell / 1.32)
+        cell = max(1.0, cell / 1.2)
 
 
 def prepare(values: np.ndarray, mask: np.ndarray, limits: np.ndarray) -> Stages:
@@ -130,10 +133,10 @@ def prepare(values: np.ndarray, mask: np.ndarray, limits: np.ndarray) -> Stages:
     cell, finest = probe.pattern.cell, max(1.0, sqrt(soft.area / _MOST_POINTS))
     patterns, reach = [probe.pattern], _PROBE_REACH * cell
     # A probe that is only a part grows to the whole before it is refined.
-    while np.hypot(*mask.shape) / 2 + np.hypot(*probe.centre) > reach:
+    while reach < np.hypot(*np.abs(probe.centre) + np.divide(mask.shape[::-1], 2)):
         reach *= _FINER
         patterns.append(_stage(soft, cell, probe.least_cover, reach, probe.centre).pattern)
-    steps = max(1, ceil(np.log(cell / finest) / np.log(_FINER)))
+    steps = max(len(patterns) == 1, ceil(np.log(cell / finest) / np.log(_FINER)))
     for finer in np.geomspace(cell, finest, steps + 1)[1:].tolist():
         patterns.append(_stage(soft, finer, _COVER, np.inf, probe.centre).pattern)
     return Stages(patterns, *_bank(probe, limits))

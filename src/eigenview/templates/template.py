@@ -1,45 +1,31 @@
-"""Find a template at any place, angle, scale and skew.
+"""Find a template at any place, angle, scale and skew."""
 
-A coarse probe is swept over the shrunken image, its best peaks are aligned, and the best of those
-are followed down to full resolution for as long as their detail agrees.
-"""
-
-from collections.abc import Iterator
-from math import atan, atanh, degrees, exp
+from math import atan, degrees, exp
 from numbers import Real
-from statistics import fmean
 
 import cv2
 import numpy as np
 
 from eigenview.core.errors import ImageError, OptionError
 from eigenview.files.images import Image
-from eigenview.imaging import sweep
 from eigenview.imaging.align import (
     ANGLE,
-    DETAIL,
     FREEDOMS,
     SCALE,
     SCORE,
-    X,
-    Y,
-    align,
+    placed,
     warp_of,
 )
-from eigenview.imaging.pyramid import Layer, Pyramid
+from eigenview.imaging.pyramid import Pyramid
 from eigenview.templates import inputs
 from eigenview.templates.colour import Palette
 from eigenview.templates.hit import Hit, apart
 from eigenview.templates.ranges import Range, limits_of, stops
-from eigenview.templates.stages import BLUR, Stages, prepare
+from eigenview.templates.search import Search
+from eigenview.templates.stages import Stages, prepare
 
 _FEWEST_PIXELS = 36
 _USUAL_SCORE = 0.7
-_SLACK = 0.15  # a coarse stage may fall short of that by so much
-_LEAST_PEAK = 0.45
-_BATCH = 200  # peaks aligned at a time, for every
-_BATCH_CELLS = 12_000  # so many cells swept
-_PATIENCE = 12  # failures in a row, after which the rest of a batch is not followed
 
 
 class Template:
@@ -105,13 +91,13 @@ class Template:
         least = _USUAL_SCORE if threshold is None else threshold
         stages, pyramid = self._prepared(colour=colour), Pyramid(self._palette.plane(pixels))
         found = list(
-            _Search(stages, self._corners, pyramid, limits).placements(least, threshold is None)
+            Search(stages, self._corners, pyramid, limits).placements(least, threshold is None)
         )
         if colour:
             for each in found:
                 each[SCORE] = min(each[SCORE], self._palette.agreement(pixels, warp_of(each)))
         found = sorted((each for each in found if each[SCORE] >= least), key=lambda p: -p[SCORE])
-        kept = apart((_placed(self._hull, each) for each in found), min(overlap, 0.95))
+        kept = apart((placed(self._hull, each) for each in found), min(overlap, 0.95))
         return [self._hit(found[i]) for i in kept]
 
     def _prepared(self, *, colour: bool) -> Stages:
@@ -139,7 +125,7 @@ class Template:
         x, y, angle, scale, shear, stretch = placement[:FREEDOMS].tolist()
         # Twice, because a tiny negative number modulo 360 rounds to 360.
         angle = degrees(angle) % 360 % 360 if np.isinf(self._limits[ANGLE, 0]) else degrees(angle)
-        corners = tuple(map(tuple, _placed(self._corners, placement).tolist()))
+        corners = tuple(map(tuple, placed(self._corners, placement).tolist()))
         score = min(float(placement[SCORE]), 1.0)
         return Hit(x, y, angle, exp(scale), score, degrees(atan(shear)), exp(stretch), corners)
 
@@ -168,92 +154,3 @@ def find(
     """
     prepared = Template(template, angles=angles, scales=scales, skews=skews, mask=mask, bgr=bgr)
     return prepared.find(image, threshold=threshold, overlap=overlap)
-
-
-def _placed(points: np.ndarray, placement: np.ndarray) -> np.ndarray:
-    warp = warp_of(placement)
-    return points @ warp[:, :2].T + warp[:, 2]
-
-
-class _Search:
-    """One template in one image."""
-
-    def __init__(
-        self, stages: Stages, corners: np.ndarray, image: Pyramid, limits: np.ndarray
-    ) -> None:
-        self._corners = corners
-        self._stages, self._image, self._limits = stages, image, limits
-        self._layers: list[Layer] = []
-
-    def placements(self, score: float, detail: bool) -> Iterator[np.ndarray]:
-        """Follow the peaks, best first, until a batch of them has had no hit far down the list."""
-        peaks, layers, batch = self._peaks(min(_LEAST_PEAK, max(score - 0.2, 0.1)))
-        probe, followed = self._stages.patterns[0], np.empty((0, 3), complex)
-        for start in range(0, len(peaks), batch):
-            rows, owners = peaks[start : start + batch], layers[start : start + batch]
-            for i, layer in enumerate(self._layers):
-                own = rows[owners == i]
-                align(probe, layer, own, self._limits, 0.05)
-                rows[owners == i] = own
-            failures, fruitful = 0, False
-            for rank in np.argsort(-rows[:, SCORE], kind="stable").tolist():
-                row = rows[rank]
-                if failures > _PATIENCE * batch / _BATCH or row[SCORE] < score - _SLACK:
-                    break
-                outline = _placed(self._corners, row)
-                place = outline[:3] @ (1, 1j)
-                if np.abs(followed - place).max(axis=1).min(initial=np.inf) < 0.7 * probe.cell:
-                    continue
-                followed = np.vstack([followed, place])
-                failures += 1
-                if self._follow(row, outline, score, detail):
-                    failures, fruitful = 0, fruitful or start + rank > batch / 10
-                    yield row
-            if not fruitful:
-                return
-
-    def _peaks(self, least: float) -> tuple[np.ndarray, np.ndarray, int]:
-        """The placement of each peak, best first; the layer that it is on; and a batch's size."""
-        (probe, *_), bank, entries, scale_step = self._stages
-        margin, found, cells = bank.side // 2, [], 0
-        for scale in stops(self._limits[SCALE], scale_step).tolist():
-            cell = probe.cell * exp(scale)
-            self._layers.append(self._image.blurred(BLUR * cell))
-            planes = self._layers[-1].on_grid(cell, margin)
-            peaks = bank.peaks(planes, least)
-            rows = entries[peaks[:, sweep.ENTRY].astype(int)]
-            rows[:, [X, Y]] *= exp(scale)
-            rows[:, [X, Y]] += (peaks[:, [sweep.LEFT, sweep.TOP]] - margin) * cell
-            rows[:, SCALE], rows[:, SCORE] = scale, peaks[:, sweep.SCORE]
-            found.append(rows)
-            cells += planes.size
-        rows, layers = np.vstack(found), np.repeat(np.arange(len(found)), list(map(len, found)))
-        order = np.argsort(-rows[:, SCORE], kind="stable")
-        return rows[order], layers[order], int(_BATCH * max(1, cells / _BATCH_CELLS) ** 0.75)
-
-    def _follow(self, row: np.ndarray, outline: np.ndarray, score: float, detail: bool) -> bool:
-        """Align a placement at each finer stage. Returns whether it held to the last."""
-        (_, *patterns), details = self._stages.patterns, [row[DETAIL]]
-        count = patterns[-1].points.shape[1]
-        for pattern in patterns:
-            if detail and not _agrees(details, count):
-                return False
-            cell, last = pattern.cell * exp(row[SCALE]), pattern is patterns[-1]
-            layer = self._image.blurred(BLUR * cell, outline)
-            align(pattern, layer, row[None], self._limits, 1e-3 if last else 0.02)
-            details.append(row[DETAIL])
-            if row[SCORE] < score - _SLACK * (not last):
-                return False
-            outline = _placed(self._corners, row)
-        return not detail or _agrees(details, count)
-
-
-def _agrees(details: list[float], count: int) -> bool:
-    """Whether the detail at each stage so far, of a template of ``count`` points, shows a hit.
-
-    Either it is fair at the fine stages, or, where noise drowns those, all but perfect at the
-    coarse ones. Among few points, chance agrees more often.
-    """
-    chance = 1 / max(count, 120) ** 0.5
-    fair = fmean(details[1:] or details) > 0.5 + 4 * chance
-    return fair or fmean(atanh(min(max(each, 0), 0.995)) for each in details) > 0.75 + 25 * chance
