@@ -6,7 +6,7 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import accuracy, cameras, speed, templates, trust
+from benchmarks import accuracy, cameras, robust, speed, templates, trust
 from benchmarks.common import processor
 from eigenview.core.threads import cores
 
@@ -20,6 +20,9 @@ SECTIONS = {
     "frames": cameras.frames,
     "films": cameras.films,
     "tracking": cameras.tracking,
+    "occlusion": robust.occlusion,
+    "search": robust.search,
+    "outliers": robust.outliers,
     "templates": templates.finding,
     "score-maps": templates.score_maps,
     "speed": speed.recognition,

@@ -73,10 +73,16 @@ class Looking:
     Attributes:
         cropped: The pictures are already cut out. By default, as the learned ones were.
         tolerance: Multiplies the threshold for "unknown": lower gives fewer false names.
+        occlusion: Objects may be partly hidden.
+        search: There is no usable backdrop: look for the objects all over the picture.
+        scales: Their sizes in that search, against the learned ones. By default, 0.6 1.7.
     """
 
     cropped: Switch = None
     tolerance: float | None = None
+    occlusion: bool | None = None
+    search: bool | None = None
+    scales: tuple[float, float] | None = None
 
 
 @Parameter(name="*", group=Group("The method", sort_key=3))
@@ -99,6 +105,7 @@ class Method:
         threshold: The difference from the backdrop at which an object begins, of 255.
         soft: Let outlines fade in with contrast.
         platter: Leave out a turntable's platter, if one is in view.
+        screen: Leave out spoiled views: blurred, covered, of another object or misplaced.
         crop: Centre and scale by the outline's moments, or by its box.
         interpolate: Join the views by splines.
         spherical: Scale the splines back to length 1.
@@ -120,6 +127,7 @@ class Method:
     threshold: float | None = None
     soft: Switch = None
     platter: Switch = None
+    screen: Switch = None
     crop: Literal["moments", "box"] | None = None
     interpolate: Switch = None
     spherical: Switch = None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import eigenview
 from eigenview.cli import results, summaries
 from eigenview.cli.options import Format, Looking, Reading, Scene, given
-from eigenview.cli.terminal import complain, progress_bar, until_interrupted
+from eigenview.cli.terminal import complain, progress_bar, say, until_interrupted
 
 if TYPE_CHECKING:
     from eigenview import Model
@@ -40,7 +40,7 @@ def recognize(
     from eigenview.cli.answers import answers
     from eigenview.sources.inputs import expand
 
-    failed = False
+    failed = strangers = False
     with ExitStack() as stack:
         # On a terminal, the rows themselves show the progress.
         progress = stack.enter_context(progress_bar(not sys.stdout.isatty()))
@@ -53,11 +53,16 @@ def recognize(
         stream = answers(loaded, inputs, given(scene, looking), progress, track=track)
         for result, pixels in until_interrupted(stack.enter_context(closing(stream))):
             show(result)
+            strangers |= any(match.status == "unknown" for match in result.matches)
             if result.error:
                 complain(result.error)
                 failed = True
             elif draw is not None:
                 save(result, pixels())
+    if strangers and not (looking and (looking.occlusion or looking.search)):
+        say(
+            "If an unknown object is partly hidden, try --occlusion; if it is in clutter, --search."
+        )
     return int(failed)
 
 

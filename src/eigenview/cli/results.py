@@ -56,7 +56,7 @@ def csv_printer(axes: Sequence[str]) -> Printer:
         "confidence",
         "distance",
     ]
-    header += ["x", "y", "width", "height", "position_x", "position_y", "scale", "error"]
+    header += ["x", "y", "width", "height", "position_x", "position_y", "scale", "visible", "error"]
     write_row(header)
 
     def print_rows(result: Result) -> None:
@@ -73,6 +73,7 @@ def csv_printer(axes: Sequence[str]) -> Printer:
                     *m.box,
                     *m.position,
                     m.scale,
+                    m.visible,
                     None,
                 ]
             )
@@ -119,6 +120,8 @@ def measured(match: "Match", axis: str) -> str:
 
 def _note(match: "Match") -> str:
     notes = [f"stance {match.stance}"] if match.stance and match.object else []
+    if match.visible < 0.995:
+        notes.append(f"{match.visible:.0%} visible")
     if match.object is None:
         notes.append(f"nearest is {match.nearest}")
     if match.status == "ambiguous" and match.alternatives:

@@ -109,3 +109,27 @@ def embed(axes: tuple[Axis, ...], places: np.ndarray) -> np.ndarray:
         radians = 2 * np.pi * values / (axis.period or 4 * (axis.high - axis.low))
         columns += [np.cos(radians), np.sin(radians)] if axis.loop else [radians]
     return np.column_stack(columns[1:] or columns)
+
+
+def steps_of(axes: tuple[Axis, ...], places: np.ndarray) -> np.ndarray:
+    """The usual gap between views along each axis, as if scattered ones lay on a grid."""
+    counts = np.array([len(np.unique(column)) for column in places.T], float)
+    counts /= max(counts.prod() / len(places), 1) ** (1 / max(len(axes), 1))
+    return np.array(
+        [(a.high - a.low) / max(n - (not a.loop), 1) for a, n in zip(axes, counts, strict=True)]
+    )
+
+
+def neighbours(axes: tuple[Axis, ...], places: np.ndarray, count: int) -> np.ndarray:
+    """For each view, the ``count`` nearest others, with a step along any axis counting alike."""
+    from scipy.spatial import KDTree
+
+    steps = steps_of(axes, places)
+    sizes = [axis.period * axis.loop for axis in axes] / steps
+    points = np.maximum(places - [axis.low for axis in axes], 0) / steps
+    points = np.where(sizes > 0, points % np.maximum(sizes, 1), points)
+    tree = KDTree(points, boxsize=np.where(sizes > 0, sizes, 1e9))
+    found = tree.query(points, list(range(1, count + 2)))[1]
+    # Among repeats, a view need not come first in its own list.
+    others = np.argsort(found == np.arange(len(places))[:, None], axis=1, kind="stable")[:, :count]
+    return np.take_along_axis(found, others, axis=1)

@@ -1,6 +1,7 @@
 """The eigenspace of a set of vectors: their mean and principal axes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral
 from typing import Self
 
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from eigenview.core import solvers
 from eigenview.core.errors import OptionError
+from eigenview.core.robust import inliers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,6 +22,7 @@ class Eigenspace:
         basis: One orthonormal row per dimension, shape ``(dimensions, length)``. The
             largest entry of each row is positive.
         variances: The variance along each row of ``basis``, over ``n - 1``, largest first.
+        outliers: The rows that a robust fit left out.
 
     Example:
         >>> images = np.outer([1, 2, 4, 3, 5, 6], [1, 2, 3])
@@ -33,6 +36,7 @@ class Eigenspace:
     mean: np.ndarray
     basis: np.ndarray
     variances: np.ndarray
+    outliers: tuple[int, ...] = ()
 
     @classmethod
     def fit(
@@ -42,6 +46,7 @@ class Eigenspace:
         *,
         variance: float | None = None,
         solver: str | None = None,
+        robust: bool = False,
     ) -> Self:
         """Find the eigenspace of ``vectors``, one sample a row.
 
@@ -55,6 +60,7 @@ class Eigenspace:
             solver: ``"gram"`` (extra memory: samples squared), ``"svd"`` (a float64 copy) or
                 ``"iterative"`` (about ten times the basis; variances to 0.1%). By default,
                 the quickest for the shape.
+            robust: Find the samples that do not belong, up to a quarter of them, and leave them out.
         """
         rows = _as_rows(vectors)
         if dimensions is not None and variance is not None:
@@ -67,6 +73,14 @@ class Eigenspace:
             raise OptionError(f"Unknown solver {solver!r}: use {', '.join(solvers.SOLVERS)}.")
 
         mean = _mean(rows)
+        if robust:
+            if dimensions is None and variance is None:
+                raise OptionError("With every axis kept, nothing is an outlier: give dimensions.")
+            fit = partial(cls.fit, dimensions=dimensions, variance=variance, solver=solver)
+            kept_rows = inliers(rows, fit)
+            return replace(
+                fit(rows[kept_rows]), outliers=tuple(np.flatnonzero(~kept_rows).tolist())
+            )
         count = min(dimensions or len(rows), *rows.shape)
         solve = solvers.SOLVERS[solver or solvers.choose(len(rows), len(mean), count)]
         singular, basis = solve(rows, mean, count)

@@ -108,12 +108,16 @@ def evaluate(
     *,
     cropped: bool | None = None,
     tolerance: float | None = None,
+    occlusion: bool = False,
+    search: bool = False,
+    scales: tuple[float, float] | None = None,
     progress: Progress = silent,
     **options: Unpack[SourceOptions],
 ) -> Evaluation:
-    """Recognise every view of a source, and score the answers. The options are those of ``learn``.
+    """Recognise every view of a source, and score the answers.
 
-    Views of objects that the model has not learned count as strangers.
+    The options are those of ``learn`` and of ``Model.recognize``. Views of objects that the model
+    has not learned count as strangers.
     """
     found, reading, scene = open_source(source, model.record.periods, **options)
     for view in found.views:
@@ -123,6 +127,9 @@ def evaluate(
     looking = {name: options.get(name) for name in scene._fields} | {
         "cropped": cropped,
         "tolerance": tolerance,
+        "occlusion": occlusion,
+        "search": search,
+        "scales": scales,
     }
     outcomes = []
     for view, matches in zip(views, _answers(model, views, looking), strict=True):

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from eigenview.core.compiled import compiled, f32, inner, leaf, u64
+from eigenview.core.linear import solve
 from eigenview.imaging.pyramid import Layer, sample
 
 # The columns of a placement. A pattern is stretched, sheared, scaled, turned and then moved.
@@ -199,16 +200,11 @@ def _step(pattern: Pattern, pulls: np.ndarray, placement: np.ndarray, limits: np
         system[a, a] += 3e-4 * size + 1e-12
         if placement[a] == limits[a, 1 if system[a, -1] > 0 else 0]:
             system[a, a] = 1e30
-    gain = 0.0
+    pulled, gain = system[:, -1].copy(), 0.0
+    solve(system)
     for a in range(FREEDOMS):
-        gain += system[a, -1] ** 2 / system[a, a] / 2
-        for b in range(FREEDOMS):
-            share = system[b, a] / system[a, a] if b != a else 0.0
-            for k in range(FREEDOMS + 1):
-                system[b, k] -= share * system[a, k]
-    for a in range(FREEDOMS):
-        moved = placement[a] + system[a, -1] / system[a, a]
-        placement[a] = min(max(moved, limits[a, 0]), limits[a, 1])
+        gain += pulled[a] * system[a, -1] / 2
+        placement[a] = min(max(placement[a] + system[a, -1], limits[a, 0]), limits[a, 1])
     return gain
 
 

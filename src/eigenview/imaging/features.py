@@ -138,13 +138,4 @@ def gradients(regions: Regions) -> np.ndarray:
     return _gradients(regions.patches, regions.geometry, _poolings(regions.patches.shape[-1]))
 
 
-def sharpness(regions: Regions) -> np.ndarray:
-    """How much fine detail each region has for its contrast. Blur and ghosting lower it."""
-    grey = regions.patches[:, :-1].mean(axis=1, dtype=np.float32)
-    detail = np.mean(np.diff(grey, axis=1) ** 2, axis=(1, 2)) + np.mean(
-        np.diff(grey) ** 2, axis=(1, 2)
-    )
-    return detail / (grey.var(axis=(1, 2)) + 1e-6)
-
-
 FEATURES: dict[str, Features] = {"gradients": gradients, "pixels": pixels}

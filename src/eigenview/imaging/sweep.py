@@ -2,6 +2,8 @@
 
 The picture is cut into tiles, and each tile is read as one line. Sliding a template along that
 line is then a weighted sum of shifted copies of it, which vectorises whatever the mask's shape.
+A masked template has so few terms that an eigenspace of the bank, which needs every pixel of the
+square, measured no faster with 100 entries or with 1,800.
 """
 
 from typing import NamedTuple, Self
@@ -9,7 +11,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from eigenview.core.compiled import compiled, f32, inner, leaf, u64
-from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.threads import in_order
 
 # The columns of a peak. Its place is that of the template's top left corner.
@@ -17,7 +18,6 @@ LEFT, TOP, ENTRY, SCORE = range(4)
 
 _TILE = (16, 144)  # places, down and across
 _FLAT = 0.02  # grey levels; below this contrast a window's score fades to 0
-_WORTH_COMPRESSING = 150  # entries; fewer would not repay fitting their eigenspace
 _THREADED = 2e8  # multiplications
 
 
@@ -37,51 +37,21 @@ class Sums(NamedTuple):
 class Bank(NamedTuple):
     """Templates of one side, each with its own mask, in groups that compete for each place."""
 
-    basis: Sums  # the eigen-templates, over the picture's channels; none if not compressed
-    products: Sums  # each template, over those if there are any and otherwise over the channels
-    runs: Sums  # each mask, then their union, over running sums of every length
-    counts: np.ndarray  # (entries + 1,) the values under each mask
-    leaks: np.ndarray  # (entries,) the share of each template that compression lost
+    products: Sums  # each template, centred and of length 1, over the picture's channels
+    runs: Sums  # each mask, over running sums of every length
+    counts: np.ndarray  # (entries,) the values under each mask
     groups: np.ndarray  # (groups + 1,) each one's first entry
     side: int
 
     @classmethod
-    def of(
-        cls, templates: np.ndarray, masks: np.ndarray, groups: np.ndarray, variance: float = 1.0
-    ) -> Self:
-        """Pack ``templates``, shape ``(entries, channels, side, side)``, and boolean ``masks``.
-
-        With a ``variance`` below 1, they are replaced by an eigenspace that keeps that share,
-        if that takes fewer multiplications.
-        """
-        entries, channels, side, _ = templates.shape
-        weights = masks[:, None].astype(np.float32)
-        counts = np.maximum(channels * weights.sum(axis=(1, 2, 3), keepdims=True), 1)
-        means = np.sum(templates * weights, axis=(1, 2, 3), keepdims=True) / counts
-        vectors = ((templates - means) * weights).reshape(entries, -1)
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12
-
-        union = masks.any(axis=0, keepdims=True)
-        basis, kernels = templates[:0], vectors.reshape(templates.shape)
-        leaks = np.zeros(entries, np.float32)
-        if variance < 1 and entries >= _WORTH_COMPRESSING:
-            space = Eigenspace.fit(vectors, variance=variance)
-            if (space.dimensions + 1) * (channels * union.sum() + entries) < 0.7 * counts.sum():
-                points = space.project(vectors)
-                leaks = np.sum((space.reconstruct(points) - vectors) ** 2, axis=1)
-                basis = (
-                    np.vstack([space.mean, space.basis]).reshape(-1, channels, side, side) * union
-                )
-                kernels = np.insert(points, 0, 1, axis=1)[:, :, None, None]
-        return cls(
-            Sums.of(basis),
-            Sums.of(kernels),
-            _runs(np.concatenate([masks, union])),
-            np.append(counts, channels * union.sum()).astype(np.float32),
-            leaks,
-            np.asarray(groups, np.int64),
-            side,
-        )
+    def of(cls, templates: np.ndarray, masks: np.ndarray, groups: np.ndarray) -> Self:
+        """Pack ``templates``, shape ``(entries, channels, side, side)``, and boolean ``masks``."""
+        weights, each = masks[:, None].astype(np.float32), (1, 2, 3)
+        counts = np.maximum(templates.shape[1] * weights.sum(axis=each, keepdims=True), 1)
+        kernels = weights * (templates - np.sum(templates * weights, each, keepdims=True) / counts)
+        kernels /= np.sqrt(np.sum(kernels**2, each, keepdims=True)) + 1e-12
+        groups = np.asarray(groups, np.int64)
+        return cls(Sums.of(kernels), _runs(masks), counts.ravel(), groups, masks.shape[1])
 
     def peaks(self, planes: np.ndarray, least: float) -> np.ndarray:
         """Where each group correlates best, and above ``least``: a row for each peak, best first.
@@ -89,7 +59,7 @@ class Bank(NamedTuple):
         ``planes`` is float32, shape ``(channels, rows, columns)``, and no smaller than a template.
         """
         rows, columns = (length - self.side + 1 for length in planes.shape[1:])
-        work = rows * columns * (len(self.basis.weights) + len(self.products.weights))
+        work = rows * columns * max(len(self.products.weights), 1)
         band = _TILE[0] * (1 + int(_THREADED * rows / work) // _TILE[0])
         bands = [(top, min(top + band, rows)) for top in range(0, rows, band)]
         each = in_order if len(bands) > 1 else map
@@ -203,30 +173,22 @@ def _sweep(bank: Bank, planes: np.ndarray, first: int, last: int, least: float) 
     whole = (_TILE[0] + bank.side) * width
     lines = np.zeros((len(planes), whole), np.float32)
     tables = np.zeros((2, bank.side, whole), np.float32)
-    projections = np.zeros((len(bank.basis.starts) - 1, _TILE[0] * width), np.float32)
     found = []
     for top in range(first, last, _TILE[0]):
         down = min(_TILE[0], last - top)
-        scratch = np.empty((7, down * width), np.float32)
-        spread, around = scratch[:2], scratch[2:4]
-        product, best, entries = scratch[4], scratch[5], scratch[6]
+        scratch = np.empty((5, down * width), np.float32)
+        spread, product, best, entries = scratch[:2], scratch[2], scratch[3], scratch[4]
         for left in range(0, columns, across):
             _read_tile(planes, top, left, width, lines)
             _running_sums(lines, tables)
-            for k in range(len(projections)):
-                _add_up(bank.basis, k, lines, width, projections[k, : down * width])
-            _spread(bank, len(bank.leaks), tables, width, around)
             for group in range(len(bank.groups) - 1):
                 for i in range(len(best)):
                     best[i] = 0
                 for entry in range(bank.groups[group], bank.groups[group + 1]):
-                    source = projections if len(projections) else lines
-                    _add_up(bank.products, entry, source, width, product)
+                    _add_up(bank.products, entry, lines, width, product)
                     _spread(bank, entry, tables, width, spread)
-                    leak = bank.leaks[entry]
                     for i in range(len(best)):
-                        # A compressed template also sees a little of what lies round its mask.
-                        square = product[i] * abs(product[i]) / (spread[0, i] + leak * around[0, i])
+                        square = product[i] * abs(product[i]) / spread[0, i]
                         entries[i] = f32(entry) if square > best[i] else entries[i]
                         best[i] = max(best[i], square)
                 squares = best.reshape(down, width)[:, : min(across, columns - left)]

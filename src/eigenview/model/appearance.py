@@ -36,28 +36,33 @@ class Lesson(NamedTuple):
 
     @classmethod
     def of(cls, record: Record, views: slice, settings: Settings) -> Self:
-        """Describe some views of a record, with their rotations if the settings ask for those."""
-        labels, regions = record.labels[views], record.regions.take(views)
-        periods = {"rotation": TURN} | record.periods
-        values = {
-            name: np.array([each.parameters[name] for each in labels])
-            for name in labels[0].parameters
-        }
-        if settings.rotations:
-            regions, values = _with_rotations(labels[0], regions, values)
-        axes = tuple(
-            Axis.spanning(name, values[name], periods[name])
-            for name in sorted(values, key=axis_order)
-        )
-        columns = [axis.unwrap(values[axis.name]) for axis in axes if axis.varies]
-        places = np.array(columns).reshape(len(columns), len(regions.patches)).T
+        """Describe the views of one stance of a record."""
+        regions, axes, places = stance_of(record, views, settings)
         by_moments = None if settings.cropped else settings.crop == "moments"
         shaken = disturbed(regions, settings.size, by_moments=by_moments)
         vectors = (
             *describe(regions.trimmed(MARGIN), settings),
             FEATURES[settings.pose_features](shaken),
         )
-        return cls(labels[0], axes, places, regions.geometry, *vectors)
+        return cls(record.labels[views.start], axes, places, regions.geometry, *vectors)
+
+
+def stance_of(
+    record: Record, views: slice, settings: Settings
+) -> tuple[Regions, tuple[Axis, ...], np.ndarray]:
+    """Some views, with their rotations if the settings ask for those; their axes; their places."""
+    labels, regions = record.labels[views], record.regions.take(views)
+    periods = {"rotation": TURN} | record.periods
+    values = {
+        name: np.array([each.parameters[name] for each in labels]) for name in labels[0].parameters
+    }
+    if settings.rotations:
+        regions, values = _with_rotations(labels[0], regions, values)
+    axes = tuple(
+        Axis.spanning(name, values[name], periods[name]) for name in sorted(values, key=axis_order)
+    )
+    columns = [axis.unwrap(values[axis.name]) for axis in axes if axis.varies]
+    return regions, axes, np.array(columns).reshape(len(columns), len(regions.patches)).T
 
 
 def describe(regions: Regions, settings: Settings) -> tuple[np.ndarray, np.ndarray]:

@@ -12,8 +12,9 @@ import numpy as np
 from eigenview.core.errors import EigenviewError, ImageError
 from eigenview.core.threads import Progress, batches, in_order
 from eigenview.files.video import Film, Frame
-from eigenview.imaging.features import gradients, sharpness
+from eigenview.imaging.features import gradients
 from eigenview.imaging.platter import Platter, find_platter, without_platter
+from eigenview.imaging.quality import sharpness
 from eigenview.imaging.regions import Regions, joined
 from eigenview.imaging.scene import Picture, Scene, read_mask
 from eigenview.model.record import MARGIN

@@ -16,6 +16,7 @@ from eigenview.imaging.features import gradients
 from eigenview.imaging.regions import Regions, joined
 from eigenview.imaging.scene import Box, Scene
 from eigenview.model.cutting import HOPELESS, Cut, Cutter
+from eigenview.model.outliers import without_outliers
 from eigenview.model.record import MARGIN, Label, Record
 from eigenview.model.settings import Settings
 from eigenview.sources import turns
@@ -67,7 +68,8 @@ def read_source(
 ) -> tuple[Record, list[str]]:
     """The record of a source, and notes on what was skipped."""
     found, reading, scene = open_source(source, periods, **options)
-    return take_in(found.views, reading, scene, settings, progress), found.notes
+    record = take_in(found.views, reading, scene, settings, progress)
+    return without_outliers(record, settings) if settings.screen else record, found.notes
 
 
 def take_in(

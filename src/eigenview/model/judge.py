@@ -73,6 +73,14 @@ class Judge:
         """A fit's distance over the threshold for "unknown" at that place."""
         return fit[DISTANCE] / self._known[int(fit[APPEARANCE])].limits[int(fit[SAMPLE])]
 
+    def _width(self, fit: Fit, axis: int, spread: float) -> float:
+        """The half-width of a fit's 90% interval."""
+        return spread * hypot(fit[DISTANCE], JITTER) * fit[LOOSENESS + axis]
+
+    def _chance(self, best: Fit, *, same: bool) -> float:
+        """The part of the squared distance that could go to a rival pose, or another object."""
+        return best[CHANCE]
+
     def best(self, fits: list[Fit]) -> Fit:
         """The fit that answers for a region."""
         if len(fits) == 1:
@@ -89,13 +97,13 @@ class Judge:
         best = self.best(fits)
         known = self._known[int(best[APPEARANCE])]
         distance, sample = best[DISTANCE], int(best[SAMPLE])
-        strangeness, evidence = distance / known.limits[sample], hypot(distance, JITTER)
+        strangeness = self.strangeness(best)
         confidence = 1 / (1 + (strangeness / _EVEN_ODDS) ** _STRANGER_POWER)
 
         uncertainty = dict.fromkeys(known.fixed, _UNMEASURED) if known.fixed else {}
         steady = True
         for i, axis, spread, floor, far in known.axes:
-            width, overrun = spread * evidence * best[LOOSENESS + i] + floor, best[OVERRUN + i]
+            width, overrun = self._width(best, i, spread) + floor, best[OVERRUN + i]
             # A fit that wants to run past an open end is not a view of anything learned.
             steady = steady and width < far and overrun <= 1.5 * width
             uncertainty[axis.name] = _capped(width + overrun, axis)
@@ -128,6 +136,7 @@ class Judge:
             position,
             geometry[SIDE] / known.sides[sample],
             known.stance,
+            1.0,
             outline,
         )
 
@@ -158,7 +167,8 @@ class Judge:
             if fit is best:
                 continue
             known = self._known[int(fit[APPEARANCE])]
-            ratio = sqrt(max(1 + (fit[DISTANCE] ** 2 - best[DISTANCE] ** 2) / best[CHANCE], 0.5))
+            lead = fit[DISTANCE] ** 2 - best[DISTANCE] ** 2
+            ratio = sqrt(max(1 + lead / self._chance(best, same=known is own), 0.5))
             odds.setdefault(known.object, ratio**-_RIVAL_POWER)
             if ratio < _AS_GOOD:
                 alternatives.append(Alternative(known.object, known.parameters(fit), fit[DISTANCE]))

@@ -33,6 +33,7 @@ class Match:
         position: ``(x, y)`` of the region's centre.
         scale: The region's size over the learned one at that pose.
         stance: Which way the object lies, if stances were learned.
+        visible: The share of the object that is in view. Only ``occlusion=True`` measures it.
     """
 
     status: Status
@@ -47,7 +48,9 @@ class Match:
     position: tuple[float, float]
     scale: float
     stance: str | None
+    visible: float
     # The frame's (height, width), and a matte with its left and top; no matte means all of the box.
+    # A second plane of the matte marks what is hidden.
     _outline: tuple[tuple[int, int], np.ndarray | None, int, int] = field(repr=False, compare=False)
 
     @property
@@ -57,14 +60,23 @@ class Match:
 
     @property
     def mask(self) -> np.ndarray:
-        """The object's pixels: booleans of the picture's height and width."""
+        """The object's pixels, hidden ones too: booleans of the picture's height and width."""
+        return self._plane(0)
+
+    @property
+    def hidden(self) -> np.ndarray:
+        """Those of them that were judged hidden."""
+        return self._plane(1)
+
+    def _plane(self, which: int) -> np.ndarray:
         shape, matte, left, top = self._outline
         mask = np.zeros(shape, bool)
         if matte is None:
             x, y, width, height = self.box
-            mask[y : y + height, x : x + width] = True
-        else:
-            mask[top : top + matte.shape[0], left : left + matte.shape[1]] = matte[:, :, 0] > 127
+            mask[y : y + height, x : x + width] = which == 0
+        elif which < matte.shape[2]:
+            height, width, _ = matte.shape
+            mask[top : top + height, left : left + width] = matte[:, :, which] > 127
         return mask
 
     def to_dict(self) -> dict[str, Any]:

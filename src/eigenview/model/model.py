@@ -19,16 +19,17 @@ from eigenview.core.threads import Progress, batches, in_order, silent
 from eigenview.files.images import Image
 from eigenview.files.video import pictures_of
 from eigenview.imaging.finders import Found
-from eigenview.imaging.scene import Box, Scene
+from eigenview.imaging.scene import Box
 from eigenview.model import storage
 from eigenview.model.advice import Advice
 from eigenview.model.appearance import Appearance
 from eigenview.model.cache import Cache
 from eigenview.model.intake import SourceOptions, read_source
 from eigenview.model.match import Match
-from eigenview.model.recogniser import Recogniser, Request
+from eigenview.model.recogniser import Recogniser
 from eigenview.model.record import Record, axis_order
-from eigenview.model.settings import Settings, positive
+from eigenview.model.request import Request
+from eigenview.model.settings import Settings
 from eigenview.model.tracker import Tracker
 from eigenview.sources.gather import Source, resolve_repeats
 from eigenview.sources.views import clean_name
@@ -79,7 +80,7 @@ class Model:
         self.record = record
         self.notes = tuple(notes)
         self._cache = cache
-        self._usual = Request(settings.finder(), Scene(), settings.tolerance)
+        self._usual = Request.of(settings)
 
     @property
     def universal(self) -> Eigenspace:
@@ -122,6 +123,9 @@ class Model:
         roi: Box | None = None,
         bgr: bool = False,
         tolerance: float | None = None,
+        occlusion: bool = False,
+        search: bool = False,
+        scales: tuple[float, float] | None = None,
     ) -> list[Match]:
         """Name each object in a picture and give its pose, largest first; ``[]`` if there is none.
 
@@ -133,11 +137,23 @@ class Model:
             roi: ``(x, y, width, height)``: look only here.
             bgr: Arrays are in OpenCV's order.
             tolerance: Multiplies the threshold for "unknown", in place of the model's own value.
+            occlusion: Objects may be partly hidden.
+            search: There is no usable backdrop: look for the learned objects all over the picture.
+            scales: Their sizes in that search, against the learned ones. By default, 0.6 to 1.7.
         """
-        request, recogniser = (
-            self._request(cropped, background, mask, roi, bgr, tolerance),
-            self._recogniser,
-        )
+        request, recogniser = self._usual, self._recogniser
+        usual = cropped is background is mask is roi is tolerance is scales is None
+        if not usual or bgr or occlusion or search:
+            scene: dict[str, Any] = {"background": background, "mask": mask, "roi": roi, "bgr": bgr}
+            request = Request.of(
+                self.settings,
+                cropped=cropped,
+                tolerance=tolerance,
+                occlusion=occlusion,
+                search=search,
+                scales=scales,
+                **scene,
+            )
         return recogniser.identify([recogniser.find(image, request)], request)[0]
 
     def recognize_many(
@@ -156,7 +172,7 @@ class Model:
             raise OptionError(
                 f"recognize_many takes a list of pictures. Use recognize for {images}."
             )
-        request, recogniser = self._request(**options), self._recogniser
+        request, recogniser = Request.of(self.settings, **options), self._recogniser
         if not isinstance(images, Sequence | np.ndarray):  # a camera may reuse its buffer
             images = (each.copy() if isinstance(each, np.ndarray) else each for each in images)
 
@@ -183,27 +199,10 @@ class Model:
         """
         if isinstance(frames, str | PathLike | int):
             frames, options = pictures_of(frames), options | {"bgr": False}
-        tracker = Tracker(self._recogniser, self._request(**options), self.record.periods)
-        return _reported(((frame, _attempt(tracker.follow, frame)) for frame in frames), on_error)
-
-    def _request(
-        self,
-        cropped: bool | None = None,
-        background: "Image | None" = None,
-        mask: "Image | None" = None,
-        roi: Box | None = None,
-        bgr: bool = False,
-        tolerance: float | None = None,
-    ) -> Request:
-        usual = self._usual
-        if cropped is background is mask is roi is tolerance is None and not bgr:
-            return usual
-        same = cropped in (None, self.settings.cropped)
-        return Request(
-            usual.finder if same else self.settings.but(cropped=cropped).finder(),
-            Scene.of(background, mask, roi, bgr),
-            usual.tolerance if tolerance is None else positive("tolerance", tolerance),
+        tracker = Tracker(
+            self._recogniser, Request.of(self.settings, **options), self.record.periods
         )
+        return _reported(((frame, _attempt(tracker.follow, frame)) for frame in frames), on_error)
 
     def add(
         self, source: Source, *, progress: Progress = silent, **options: Unpack[SourceOptions]

@@ -1,13 +1,14 @@
 """Recognition: picture, regions, vectors, fits, matches."""
 
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from eigenview.core.errors import ImageError
 from eigenview.files.images import Image
 from eigenview.files.images import describe as named
-from eigenview.imaging.finders import Finder, Found
+from eigenview.imaging.finders import Found
 from eigenview.imaging.platter import find_platter, without_platter
 from eigenview.imaging.regions import (
     BACKDROP,
@@ -15,15 +16,10 @@ from eigenview.imaging.regions import (
     FRAME_HEIGHT,
     FRAME_WIDTH,
     HEIGHT,
-    LEFT,
-    TOP,
     WIDTH,
     Regions,
-    X,
-    Y,
     joined,
 )
-from eigenview.imaging.scene import Scene
 from eigenview.imaging.variants import on_backdrop
 from eigenview.model.appearance import describe
 from eigenview.model.cache import Cache
@@ -31,18 +27,14 @@ from eigenview.model.index import REGION, Index
 from eigenview.model.judge import Fit, Judge
 from eigenview.model.match import Match
 from eigenview.model.record import Record
+from eigenview.model.request import Request, place_of
 from eigenview.model.settings import Settings
+
+if TYPE_CHECKING:
+    from eigenview.model.robust import Robust
 
 _SAME_BACKDROP = 20  # grey levels
 _MOST_BACKDROPS = 3
-
-
-class Request(NamedTuple):
-    """How to look at some pictures."""
-
-    finder: Finder
-    scene: Scene
-    tolerance: float
 
 
 class Recogniser:
@@ -53,7 +45,7 @@ class Recogniser:
         spans = geometry[:, [WIDTH, HEIGHT]] / geometry[:, [FRAME_WIDTH, FRAME_HEIGHT]]
         touching = geometry[:, CONTACT : CONTACT + 4].any(axis=1)
         framing = float(spans[touching].max(axis=1).min(initial=np.inf))
-        self._settings = settings
+        self._record, self._cache, self._settings, self._framing = record, cache, settings, framing
         self._backdrops = _commonest_colours(geometry[:, BACKDROP : BACKDROP + 3])
         self._channels = record.regions.patches.shape[1] - 1
         self._takes_grey = any(
@@ -61,6 +53,12 @@ class Recogniser:
         )
         self._index = Index(cache.universal, cache.appearances, settings)
         self._judge = Judge(cache.appearances, cache.calibration, framing, rerank=settings.rerank)
+
+    @cached_property
+    def _robust(self) -> "Robust":
+        from eigenview.model.robust import Robust
+
+        return Robust(self._record, self._cache, self._settings, self._framing)
 
     def find(self, image: Image, request: Request) -> Found:
         """The regions of one picture."""
@@ -77,6 +75,8 @@ class Recogniser:
 
     def identify(self, pictures: list[Found], request: Request) -> list[list[Match]]:
         """The matches in each picture. One picture is a batch of one."""
+        if request.scales:
+            return [self._robust.search(found.picture, request) for found in pictures]
         regions = (
             pictures[0].regions
             if len(pictures) == 1
@@ -91,6 +91,8 @@ class Recogniser:
                 if match.object is None and match.status != "ambiguous":
                     matches = self._second_look(found, fits[start:stop], request)
                     break
+            if request.occlusion:
+                matches = [self._robust.reconsider(each, found, request) for each in matches]
             answers.append(matches)
             start = stop
         return answers
@@ -132,19 +134,12 @@ class Recogniser:
     def _matches(
         self, found: Found, fits: list[list[Fit]], geometry: list[list[float]], request: Request
     ) -> list[Match]:
-        dx, dy = request.scene.roi[:2] if request.scene.roi else (0, 0)
         matches = []
         for i in (
             self._wholes_or_pieces(found, fits, request) if len(fits) > 1 else range(len(fits))
         ):
-            row, (matte, left, top, _) = geometry[i], found.outlines[i]
-            box = int(row[LEFT]) + dx, int(row[TOP]) + dy, int(row[WIDTH]), int(row[HEIGHT])
-            place = (
-                box,
-                (row[X] + dx, row[Y] + dy),
-                (found.picture.shape, matte, left + dx, top + dy),
-            )
-            matches.append(self._judge.verdict(fits[i], row, place, request.tolerance))
+            place = place_of(geometry[i], found.outlines[i], found.picture, request)
+            matches.append(self._judge.verdict(fits[i], geometry[i], place, request.tolerance))
         return matches
 
     def _wholes_or_pieces(self, found: Found, fits: list[list[Fit]], request: Request) -> list[int]:

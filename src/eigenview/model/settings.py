@@ -28,6 +28,7 @@ class Settings:
             begins. None follows each object's own contrast.
         soft: Let the outline fade in with contrast, and not switch on at the threshold.
         platter: Leave out a turntable's platter, if one is in view.
+        screen: Leave out spoiled learning views: blurred, covered, of another object or misplaced.
         crop: ``"moments"`` centres and scales by the outline's centroid and radius of gyration;
             ``"box"`` makes its longer side fill the square.
         size: The side of that square, in pixels.
@@ -51,6 +52,7 @@ class Settings:
     threshold: float | None = None
     soft: bool = True
     platter: bool = True
+    screen: bool = True
     crop: str = "moments"
     size: int = 48
     colour: bool | None = None
@@ -77,6 +79,7 @@ class Settings:
             "cropped",
             "soft",
             "platter",
+            "screen",
             "colour",
             "interpolate",
             "spherical",
@@ -103,6 +106,8 @@ class Settings:
     def but(self, **changes: Any) -> Self:
         """These settings with some changed. ``features`` sets both stages; None changes nothing."""
         changes = {name: value for name, value in changes.items() if value is not None}
+        if not changes:
+            return self
         if (features := changes.pop("features", None)) is not None:
             changes = {"name_features": features, "pose_features": features} | changes
         known = [field.name for field in fields(self)]

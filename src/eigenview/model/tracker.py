@@ -13,7 +13,8 @@ from eigenview.files import images
 from eigenview.files.images import Image
 from eigenview.imaging.scene import Box
 from eigenview.model.match import Alternative, Match
-from eigenview.model.recogniser import Recogniser, Request
+from eigenview.model.recogniser import Recogniser
+from eigenview.model.request import Request
 
 _ROOM = 0.3  # round the objects' boxes, against their size, for them to move into
 _WATCHED = 80  # samples each way that are watched for a newcomer

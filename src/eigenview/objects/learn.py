@@ -14,6 +14,7 @@ _PAPER = Settings(
     method="paper",
     soft=False,
     platter=False,
+    screen=False,
     crop="box",
     size=128,
     name_features="pixels",

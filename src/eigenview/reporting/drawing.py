@@ -18,6 +18,7 @@ COLOURS = {
     "cut": (230, 159, 0),
     "unknown": (213, 94, 0),
 }
+_HIDDEN = (204, 121, 167)
 _SMALLEST = 320  # smaller pictures are enlarged, to make room for the text
 
 
@@ -58,12 +59,16 @@ def draw_hits(pixels: np.ndarray, hits: "Sequence[Hit]") -> np.ndarray:
 
 
 def draw(pixels: np.ndarray, matches: Sequence[Match]) -> np.ndarray:
-    """An RGB copy of a uint8 picture, with its matches drawn on."""
+    """An RGB copy of a uint8 picture, with its matches drawn on. Hidden parts are hatched."""
     canvas, zoom, size = _canvas(pixels)
     for match in matches:
-        mask = cv2.resize(
-            match.mask.view(np.uint8), canvas.shape[1::-1], interpolation=cv2.INTER_NEAREST
+        mask, hidden = (
+            cv2.resize(each.view(np.uint8), canvas.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+            for each in (match.mask, match.hidden)
         )
+        rows, columns = np.nonzero(hidden)
+        hatched = (rows + columns) % round(14 * size) < 4 * size
+        canvas[rows[hatched], columns[hatched]] = _HIDDEN
         outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
         cv2.drawContours(canvas, outlines, -1, COLOURS[match.status], round(2 * size), cv2.LINE_AA)
     for match in matches:

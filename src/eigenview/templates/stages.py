@@ -172,5 +172,4 @@ def _bank(probe: _Stage, limits: np.ndarray) -> tuple[Bank, np.ndarray, float]:
     # Each sector keeps its own peaks: blurred, many templates look alike from both ends.
     sectors = max(1, round(np.ptp(angles) / (np.pi / 3)))
     groups = np.linspace(0, len(angles), sectors + 1).astype(int) * len(shapes)
-    # An eigenspace of so few, so small entries measured slower than the entries themselves.
     return Bank.of(values, masks.reshape(shape), groups), entries, step

@@ -1,0 +1,106 @@
+"""Find the learning views that are spoiled, by comparing each with its neighbours."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from eigenview.core.axes import neighbours
+from eigenview.core.errors import listed
+from eigenview.core.manifold import is_grid
+from eigenview.core.threads import in_order
+from eigenview.imaging.features import gradients
+from eigenview.imaging.quality import fineness, novelty
+from eigenview.imaging.regions import SIDE, Regions
+from eigenview.model.appearance import stance_of
+from eigenview.model.record import MARGIN, Record
+from eigenview.model.settings import Settings
+
+_FEWEST = 8  # views; fewer cannot show what is usual
+_MOST_COMPARED = 2000  # views that a doubtful one is compared with
+_MOST_SCREENED = 20_000  # views of one stance; among more, a few spoiled ones hardly count
+_MOST_LOST = 0.25  # beyond this share, the odd views are more likely how the object is
+
+
+def without_outliers(record: Record, settings: Settings) -> Record:
+    """The record without its spoiled views, with a note that names each and says why."""
+    stances, plain = list(record.stances()), settings.but(rotations=False)
+    assumed, lost = {name: list(notes) for name, notes in record.assumed.items()}, set()
+    found = in_order(lambda views: _outliers(record, views, plain), stances)
+    for views, reasons in zip(stances, found, strict=True):
+        for reason in dict.fromkeys(reasons.values()):
+            names = [record.labels[views.start + i].source for i in reasons if reasons[i] == reason]
+            assumed.setdefault(record.labels[views.start].object, []).append(
+                f"left out {listed(names, 50)}: {reason}; --no-screen keeps every view"
+            )
+        lost |= {views.start + i for i in reasons}
+    if not lost:
+        return record
+    return replace(record, assumed=assumed).take(sorted(set(range(len(record.labels))) - lost))
+
+
+def _outliers(record: Record, views: slice, settings: Settings) -> dict[int, str]:
+    """Why each spoiled view of a stance is so, by its index there."""
+    stored, axes, places = stance_of(record, views, settings)
+    regions, axes = stored.trimmed(MARGIN), tuple(axis for axis in axes if axis.varies)
+    if not _FEWEST <= len(places) <= _MOST_SCREENED:
+        return {}
+    vectors = gradients(regions)
+    if axes:
+        wide = neighbours(axes, places, min(6 * len(axes), len(places) - 1))
+        # Scattered views have uneven neighbours, and those at an open end have them on one side.
+        ends = [
+            np.isin(at, (a.low, a.high)) & (not a.loop)
+            for a, at in zip(axes, places.T, strict=True)
+        ]
+        caution = np.where(np.any(ends, axis=0) | (not is_grid(places)), 1.5, 1.0)
+        tests = _against_neighbours(regions, vectors, wide, caution)
+    else:
+        gaps = np.array([_nearest(vectors, i, 1)[1][0] for i in range(len(vectors))])
+        tests = {"unlike the other views": gaps > 2.5 * np.quantile(gaps, 0.75) + 0.3}
+    reasons = {i: why for why, odd in tests.items() for i in np.flatnonzero(odd).tolist()}
+    return reasons if len(reasons) <= _MOST_LOST * len(places) else {}
+
+
+def _against_neighbours(
+    regions: Regions, vectors: np.ndarray, wide: np.ndarray, caution: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Which views fail each test. ``wide`` has their neighbours, nearest first."""
+    near = wide[:, : -(-2 * wide.shape[1] // 3)]
+    residuals = _residuals(vectors, near)
+    usual = np.maximum(np.median(residuals[wide], axis=1), np.quantile(residuals, 0.7))
+    oddness = residuals / (caution * usual + 0.02)
+    unlike, misplaced = (oddness > 4.5) | ((oddness > 2.5) & (residuals > 0.5)), oddness < 0
+    areas = regions.patches[:, -1].sum(axis=(1, 2)) * regions.geometry[:, SIDE] ** 2
+    for i in np.flatnonzero(oddness > 1.5).tolist():
+        likest = _nearest(vectors, i, near.shape[1])[0]
+        misplaced[i] = residuals[i] > 2.5 * (_residuals(vectors, likest[None], [i])[0] + 0.02)
+        # A flat thing seen edge-on is as odd as one behind a hand, but it is smaller.
+        if areas[i] > 0.94 * areas[near[i, : near.shape[1] // 2]].mean():
+            own, *others = (novelty(regions.patches, k, near[k]) for k in (i, *wide[i]))
+            unlike[i] |= own > 3 * caution[i] * np.median(others) + 0.02
+    fine = np.log(fineness(regions) + 1e-9)
+    blur = np.sort(fine[near], axis=1)[:, near.shape[1] // 4] - fine
+    return {
+        "unlike the views beside it": unlike,
+        "more like the views at another angle": misplaced,
+        "blurred": blur > caution * max(0.26, 4 * np.median(np.abs(blur))),
+    }
+
+
+def _residuals(vectors: np.ndarray, others: np.ndarray, which: Any = slice(None)) -> np.ndarray:
+    """The distance of some vectors from the best mixture of their ``others``, a row for each."""
+    first = vectors[others[:, 0]]
+    spans, gaps = vectors[others[:, 1:]] - first[:, None], (vectors[which] - first)[:, :, None]
+    products = spans @ spans.transpose(0, 2, 1) + 1e-3 * np.eye(spans.shape[1], dtype=np.float32)
+    rests = gaps - spans.transpose(0, 2, 1) @ np.linalg.solve(products, spans @ gaps)
+    return np.linalg.norm(rests[:, :, 0], axis=1)
+
+
+def _nearest(vectors: np.ndarray, i: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The views that look most like one, and their distances."""
+    step = 1 + len(vectors) // _MOST_COMPARED
+    others = np.arange(0, len(vectors), step)
+    distances = np.sqrt(np.maximum(2 - 2 * vectors[::step] @ vectors[i], 0)) + 9 * (others == i)
+    order = np.argsort(distances, kind="stable")[:count]
+    return others[order], distances[order]
