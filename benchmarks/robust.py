@@ -40,7 +40,7 @@ def occlusion():
     )
 
     def cut(image, random):
-        return scenes.frame([clutter.cut_away(image, 0.25, random)], random)
+        return scenes.frame([clutter.cut_away(image, 0.25, random) + np.zeros(3, np.uint8)], random)
 
     coil100 = [even(side) for side in sides("coil100-36")]
     coil100[1] = coil100[1].where(np.arange(len(coil100[1].images)) % 5 == 0)

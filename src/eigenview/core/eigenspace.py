@@ -60,7 +60,7 @@ class Eigenspace:
             solver: ``"gram"`` (extra memory: samples squared), ``"svd"`` (a float64 copy) or
                 ``"iterative"`` (about ten times the basis; variances to 0.1%). By default,
                 the quickest for the shape.
-            robust: Find the samples that do not belong, up to a quarter of them, and leave them out.
+            robust: Leave out the samples that do not belong, up to a quarter of them.
         """
         rows = _as_rows(vectors)
         if dimensions is not None and variance is not None:

@@ -30,7 +30,8 @@ def inliers(rows: np.ndarray, fit: Callable[[np.ndarray], Any]) -> np.ndarray:
             points = space.project(rows[judged])
             off[judged] = np.linalg.norm(rows[judged] - space.reconstruct(points), axis=1)
             within[judged] = np.linalg.norm(points, axis=1)
-        oddness = np.maximum(_oddness(off, floor), _oddness(within, floor))
+        # Far along the space, a sample does less harm than far off it.
+        oddness = np.maximum(_oddness(off, floor), _oddness(within, floor) / 2)
         trusted = oddness <= max(np.quantile(oddness, _CORE), 0.6)
     return oddness <= max(np.quantile(oddness, _CORE), 1)
 

@@ -6,7 +6,7 @@ from eigenview.core.compiled import compiled, f32
 from eigenview.imaging.regions import Regions
 
 _NOVEL = 20  # grey levels
-_GLINT = 245
+_GLINT = 240
 
 
 def sharpness(regions: Regions) -> np.ndarray:
@@ -55,7 +55,7 @@ def novelty(patches: np.ndarray, view: int, others: np.ndarray) -> float:
     novel = 0
     for y in range(1, size - 1):
         for x in range(1, size - 1):
-            beyond = glint = False
+            beyond = False
             for c in range(planes - 1):
                 value, low, high = int(patches[view, c, y, x]), 255, 0
                 for other in others:
@@ -63,6 +63,6 @@ def novelty(patches: np.ndarray, view: int, others: np.ndarray) -> float:
                         there = int(patches[other, c, y + k // 3 - 1, x + k % 3 - 1])
                         low, high = min(low, there), max(high, there)
                 beyond |= not low - _NOVEL <= value <= high + _NOVEL
-                glint |= value >= _GLINT
-            novel += beyond and not glint
+            around = patches[view, :-1, max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3]
+            novel += beyond and around.max() < _GLINT
     return 255 * novel / (patches[view, -1].sum() + 1)

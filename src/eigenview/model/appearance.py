@@ -58,9 +58,14 @@ def stance_of(
     }
     if settings.rotations:
         regions, values = _with_rotations(labels[0], regions, values)
-    axes = tuple(
-        Axis.spanning(name, values[name], periods[name]) for name in sorted(values, key=axis_order)
-    )
+    lost = [each.parameters for each in record.left_out if each[:2] == labels[0][:2]]
+
+    def axis_of(name: str) -> Axis:
+        shot = np.append(values[name], [each[name] for each in lost if name in each])
+        whole = Axis.spanning(name, shot, periods[name])
+        return whole if whole.loop or not lost else Axis.spanning(name, values[name], periods[name])
+
+    axes = tuple(map(axis_of, sorted(values, key=axis_order)))
     columns = [axis.unwrap(values[axis.name]) for axis in axes if axis.varies]
     return regions, axes, np.array(columns).reshape(len(columns), len(regions.patches)).T
 

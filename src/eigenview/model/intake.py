@@ -81,15 +81,19 @@ def take_in(
     for view in views:
         if is_film(view.image):
             cuts += cutter.film(view, reading.span)
+    blank = [cut.view for cut in cuts if not len(cut.regions.patches)]
     cuts = _without_blanks(cuts, cutter.assumed)
     views, regions = [cut.view for cut in cuts], _in_one_palette(cuts, settings.colour)
     del cuts
     views = _with_angles(views, regions, reading, cutter.assumed)
-    labels = [Label(view.object, view.stance, view.name, view.parameters) for view in views]
+    labels, left_out = (
+        [Label(view.object, view.stance, view.name, view.parameters) for view in each]
+        for each in (views, blank)
+    )
     axes = {name for view in views for name in view.parameters}
     periods = {name: reading.periods.get(name, TURN * (name in ANGLES)) for name in axes}
     wanted = [i for i, view in enumerate(views) if view.frame is None]
-    return Record(regions, labels, periods, cutter.assumed).take(wanted).in_order()
+    return Record(regions, labels, periods, cutter.assumed, left_out).take(wanted).in_order()
 
 
 def with_true_angles(

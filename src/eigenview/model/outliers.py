@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenview.core.axes import neighbours
+from eigenview.core.axes import embed, neighbours
 from eigenview.core.errors import listed
 from eigenview.core.manifold import is_grid
 from eigenview.core.threads import in_order
@@ -34,9 +34,9 @@ def without_outliers(record: Record, settings: Settings) -> Record:
                 f"left out {listed(names, 50)}: {reason}; --no-screen keeps every view"
             )
         lost |= {views.start + i for i in reasons}
-    if not lost:
-        return record
-    return replace(record, assumed=assumed).take(sorted(set(range(len(record.labels))) - lost))
+    left_out = sorted(record.left_out + [record.labels[i] for i in lost], key=str)
+    kept = sorted(set(range(len(record.labels))) - lost)
+    return replace(record, assumed=assumed, left_out=left_out).take(kept) if lost else record
 
 
 def _outliers(record: Record, views: slice, settings: Settings) -> dict[int, str]:
@@ -48,12 +48,18 @@ def _outliers(record: Record, views: slice, settings: Settings) -> dict[int, str
     vectors = gradients(regions)
     if axes:
         wide = neighbours(axes, places, min(6 * len(axes), len(places) - 1))
-        # Scattered views have uneven neighbours, and those at an open end have them on one side.
+        # Few or scattered views have uneven neighbours, and those at an open end have them on one side.
         ends = [
             np.isin(at, (a.low, a.high)) & (not a.loop)
             for a, at in zip(axes, places.T, strict=True)
         ]
-        caution = np.where(np.any(ends, axis=0) | (not is_grid(places)), 1.5, 1.0)
+        caution = np.where(
+            np.any(ends, axis=0) | (not is_grid(places) or len(places) < 12), 1.5, 1.0
+        )
+        # Beside a gap, a view is further from its neighbours: the more so, the wider the gap.
+        points = embed(axes, places)
+        spacing = np.linalg.norm(points[wide[:, : 4 * len(axes)]] - points[:, None], axis=2).mean(1)
+        caution *= np.maximum(spacing / (np.median(spacing) + 1e-9), 1) ** 2
         tests = _against_neighbours(regions, vectors, wide, caution)
     else:
         gaps = np.array([_nearest(vectors, i, 1)[1][0] for i in range(len(vectors))])

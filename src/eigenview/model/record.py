@@ -32,17 +32,20 @@ class Record:
         labels: One for each.
         periods: For each axis, after how much it repeats; 0 if it does not.
         assumed: For each object, what was assumed in reading its source.
+        left_out: The views that were blank or spoiled. Their gaps do not open a turn into an arc.
     """
 
     regions: Regions
     labels: list[Label]
     periods: dict[str, float]
     assumed: dict[str, list[str]]
+    left_out: list[Label]
 
     def take(self, which: list[int]) -> Self:
         """The record of some of the views."""
         labels = [self.labels[i] for i in which]
         names = {label.object for label in labels}
+        stances = {label[:2] for label in labels}
         axes = {name for label in labels for name in label.parameters}
         return replace(
             self,
@@ -52,6 +55,7 @@ class Record:
             labels=labels,
             periods={name: self.periods[name] for name in sorted(axes, key=axis_order)},
             assumed={name: self.assumed[name] for name in sorted(names & self.assumed.keys())},
+            left_out=[label for label in self.left_out if label[:2] in stances],
         )
 
     def in_order(self) -> Self:
@@ -63,7 +67,8 @@ class Record:
             values = sorted(parameters.items(), key=lambda item: axis_order(item[0]))
             return names[name], stance, values, zlib.crc32(self.regions.patches[i].tobytes())
 
-        return self.take(sorted(range(len(self.labels)), key=key))
+        ordered = replace(self, left_out=sorted(self.left_out, key=str))
+        return ordered.take(sorted(range(len(self.labels)), key=key))
 
     def joined(self, other: "Record") -> "Record":
         """This record and another, in order."""
@@ -84,7 +89,8 @@ class Record:
             for name in self.assumed | other.assumed
         }
         regions = joined([self.regions, other.regions])
-        return Record(regions, self.labels + other.labels, periods, assumed).in_order()
+        labels, left_out = self.labels + other.labels, self.left_out + other.left_out
+        return Record(regions, labels, periods, assumed, left_out).in_order()
 
     def stances(self) -> Iterator[slice]:
         """The views of each stance of each object, in a record that is in order."""

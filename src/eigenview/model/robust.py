@@ -176,7 +176,7 @@ class Robust:
         fit[chart.DISTANCE] = _distances(row, setting)
         fit[APPEARANCE] = owner
         # In steps between views: a little for mixing them, and more the less they differ.
-        width = 0.05 + _standard(setting).looseness * sqrt(row[HALF]) / (row[FIRMNESS] + 1e-3)
+        width = 0.06 + _standard(setting).looseness * sqrt(row[HALF]) / (row[FIRMNESS] + 1e-3)
         gaps = np.zeros(len(appearance.places))
         for i, axis in enumerate(appearance.manifold.axes):
             within = place[i] if axis.loop else np.clip(place[i], axis.low, axis.high)

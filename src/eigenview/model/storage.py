@@ -49,6 +49,7 @@ def save(path: str | PathLike[str], settings: Settings, record: Record, cache: C
             "periods": record.periods,
             "assumed": record.assumed,
             "views": [label._asdict() for label in record.labels],
+            "left_out": [label._asdict() for label in record.left_out],
         },
         "cache": {
             "stamp": STAMP,
@@ -96,18 +97,19 @@ def _array(arrays: Arrays, name: str, dtype: type, *shape: int | None) -> np.nda
 
 
 def _record(header: dict[str, Any], arrays: Arrays, settings: Settings) -> Record:
-    labels = [Label(**view) for view in header["views"]]
+    labels, left_out = ([Label(**view) for view in header[key]] for key in ("views", "left_out"))
     periods = {str(name): float(period) for name, period in header["periods"].items()}
     _require(labels and len(periods) <= MOST_AXES)
-    for *texts, parameters in labels:
+    _require(all(name in periods for label in labels for name in label.parameters))
+    for *texts, parameters in labels + left_out:
         _require(all(isinstance(text, str) for text in texts))
-        _require(all(name in periods and abs(value) < 1e9 for name, value in parameters.items()))
+        _require(all(abs(value) < 1e9 for value in parameters.values()))
     full, planes = settings.size + 2 * MARGIN, 4 if settings.colour else 2
     patches = _array(arrays, "record/patches", np.uint8, len(labels), planes, full, full)
     geometry = _array(arrays, "record/geometry", np.float64, len(labels), COLUMNS)
     _require(geometry[:, SIDE].min() > 0)
     assumed = {name: list(map(str, notes)) for name, notes in header["assumed"].items()}
-    return Record(Regions(patches, geometry), labels, periods, assumed)
+    return Record(Regions(patches, geometry), labels, periods, assumed, left_out)
 
 
 def _cache(header: dict[str, Any], arrays: Arrays, record: Record, settings: Settings) -> Cache:
