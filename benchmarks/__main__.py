@@ -6,7 +6,7 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import accuracy, cameras, robust, speed, templates, trust
+from benchmarks import accuracy, cameras, faces, robust, speed, templates, trust
 from benchmarks.common import processor
 from eigenview.core.threads import cores
 
@@ -25,6 +25,8 @@ SECTIONS = {
     "outliers": robust.outliers,
     "templates": templates.finding,
     "score-maps": templates.score_maps,
+    "faces": faces.faces,
+    "compression": faces.compression,
     "speed": speed.recognition,
     "eigenspace": speed.eigenspace,
     "process": speed.whole_process,

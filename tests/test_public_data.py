@@ -51,3 +51,11 @@ def test_coil_as_downloaded(data, name, objects, pose):
 def test_a_second_parameter_in_the_names_is_noticed(data, refused):
     with refused("--pattern"):
         eigenview.learn(data / "cars" / "learn")
+
+
+@pytest.mark.parametrize(("split", "right"), [("orl", 0.97), ("yaleb", 0.96)])
+def test_faces(data, split, right):
+    model = eigenview.faces.learn(data / "splits" / f"{split}-learn.csv", cropped=True)
+    scores = eigenview.evaluate(model, data / "splits" / f"{split}-test.csv")
+    assert scores.right >= right
+    assert scores.statuses.get("not_a_face", 0) <= 0.02 * scores.views

@@ -7,7 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from eigenview import templates
+    from eigenview import faces, templates
+    from eigenview.compression.archive import Archive, decompress
+    from eigenview.compression.compress import compress
     from eigenview.core.eigenspace import Eigenspace
     from eigenview.core.errors import (
         DeviceError,
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Archive",
     "DeviceError",
     "Eigenspace",
     "EigenviewError",
@@ -40,16 +43,21 @@ __all__ = [
     "Settings",
     "SourceError",
     "capture",
+    "compress",
+    "decompress",
     "draw",
     "evaluate",
+    "faces",
     "learn",
     "load",
     "templates",
 ]
 
 # Names load on first use, so that `eigenview --help` need not wait for NumPy and Numba.
-_PACKAGES = ("templates",)
+_PACKAGES = ("faces", "templates")
 _HOMES = {
+    "compression.archive": ("Archive", "decompress"),
+    "compression.compress": ("compress",),
     "core.eigenspace": ("Eigenspace",),
     "core.errors": (
         "DeviceError",

@@ -32,10 +32,10 @@ def learn(
         preview: Also write this picture: what was cut out of each view, with odd ones marked.
         json: Describe the model as JSON.
     """
-    _check_output(output)
+    check_output(output)
     with progress_bar() as progress:
         model = eigenview.learn(source, progress=progress, **given(reading, scene, method))
-    _finish(model, output, json)
+    finish(model, output, json)
     if preview is not None:
         _write_preview(model, preview)
 
@@ -58,12 +58,12 @@ def add(
         output: Write the result here, and leave MODEL as it is.
         json: Describe the result as JSON.
     """
-    _check_output(output)
+    check_output(output)
     with progress_bar() as progress:
         grown = eigenview.load(model, progress=progress).add(
             source, progress=progress, **given(reading, scene)
         )
-    _finish(grown, output or model, json)
+    finish(grown, output or model, json)
 
 
 def remove(
@@ -82,10 +82,10 @@ def remove(
         output: Write the result here, and leave MODEL as it is.
         json: Describe the result as JSON.
     """
-    _check_output(output)
+    check_output(output)
     with progress_bar() as progress:
         shrunk = eigenview.load(model, progress=progress).remove(name, progress=progress)
-    _finish(shrunk, output or model, json)
+    finish(shrunk, output or model, json)
 
 
 def info(model: Path, /, *, json: bool = False) -> None:
@@ -110,14 +110,16 @@ def _write_preview(model: "Model", path: Path) -> None:
     say(f"Wrote {path}. Odd views: {listed(marked, 10) or 'none'}.")
 
 
-def _check_output(path: Path | None) -> None:
+def check_output(path: Path | None) -> None:
+    """Stop now if saving there would lose another kind of file."""
     from eigenview.files.container import refuse_to_overwrite_others
 
     if path is not None:
         refuse_to_overwrite_others(path)
 
 
-def _finish(model: "Model", path: Path, json: bool) -> None:
+def finish(model: "Model", path: Path, json: bool) -> None:
+    """Save a model, and say what it holds."""
     model.save(path)
     for note in model.notes:
         say(note)

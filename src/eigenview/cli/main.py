@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from eigenview import __version__
-from eigenview.cli import capturing, demo, learning, matching, recognising
+from eigenview.cli import capturing, compressing, demo, faces, learning, matching, recognising
 from eigenview.cli.terminal import complain
 from eigenview.core.errors import EigenviewError, OptionError
 
@@ -18,6 +18,9 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
 )
+_faces = App(name="faces", help="Learn and recognise people, and see their eigenfaces.")
+for each in (faces.learn, recognising.recognize, recognising.evaluate, faces.export):
+    _faces.command(each)
 for order, command in enumerate(
     (
         demo.demo,
@@ -29,9 +32,13 @@ for order, command in enumerate(
         learning.remove,
         capturing.capture,
         matching.match,
+        _faces,
+        compressing.compress,
+        compressing.decompress,
     )
 ):
-    app.command(command, sort_key=order)  # type: ignore[call-overload]
+    app.command(command)  # type: ignore[call-overload]
+    app[getattr(command, "__name__", "faces")].sort_key = order
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -59,7 +59,9 @@ def recognize(
                 failed = True
             elif draw is not None:
                 save(result, pixels())
-    if strangers and not (looking and (looking.occlusion or looking.search)):
+    if strangers and not (
+        loaded.settings.faces or (looking and (looking.occlusion or looking.search))
+    ):
         say(
             "If an unknown object is partly hidden, try --occlusion; if it is in clutter, --search."
         )

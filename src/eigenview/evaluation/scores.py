@@ -119,7 +119,7 @@ def evaluate(
     The options are those of ``learn`` and of ``Model.recognize``. Views of objects that the model
     has not learned count as strangers.
     """
-    found, reading, scene = open_source(source, model.record.periods, **options)
+    found, reading, scene = open_source(source, model.settings, model.record.periods, **options)
     for view in found.views:
         if is_film(view.image):
             raise SourceError(f"{view.where} is a film, and has no true angles. Give pictures.")

@@ -1,4 +1,4 @@
-"""The container of model files: named arrays and a JSON header, checksummed, in safetensors."""
+"""The container of models and archives: arrays and a header, checksummed, in safetensors."""
 
 import hashlib
 import json
@@ -69,17 +69,17 @@ def read(
         raise foreign from None
 
 
-def refuse_to_overwrite_others(path: Path) -> None:
+def refuse_to_overwrite_others(path: Path, kind: str = "model") -> None:
     """Stop before long work if its result would replace a file that is not one of ours."""
     try:
         with path.open("rb") as file:
-            start = file.read(64)
+            start = file.read(128)
     except OSError:  # nothing is there, or saving will say what is wrong
         return
-    if start and _KEY.encode() not in start and path.suffix != ".eigenview":
-        raise ModelFileError(
-            f"{path} exists and is not a model. Choose another name, or delete it."
-        )
+    ours = _KEY.encode() in start
+    # A damaged file with our ending may be replaced; a sound one of the other kind may not.
+    if start and not (kind.encode() in start if ours else path.suffix == ".eigenview"):
+        raise ModelFileError(f"{path} exists and is no {kind}. Choose another name, or delete it.")
 
 
 def _checksum(label: dict[str, Any], arrays: dict[str, np.ndarray]) -> str:

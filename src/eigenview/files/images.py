@@ -20,6 +20,7 @@ SUFFIXES = frozenset(
 )
 MOST_PIXELS = 150_000_000
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000", "TGA")
+_LOSSY = ("JPEG", "WEBP", "AVIF")
 _BYTE = np.dtype(np.uint8)
 _DEPTHS = (8, 10, 12, 14, 16, 24, 32, 64)
 _EXIF_ORIENTATION = 0x0112
@@ -154,5 +155,6 @@ def write(path: str | PathLike[str], pixels: np.ndarray) -> None:
     if kind not in _FORMATS:
         raise ImageError(f"Cannot tell what kind of picture {path} should be. End it in .png.")
     flat = pixels[:, :, 0] if pixels.shape[2:] == (1,) else pixels
+    best: dict[str, Any] = {"quality": 100, "subsampling": "4:4:4", "lossless": True}
     with replacing(path) as temporary:
-        PIL.Image.fromarray(flat).save(temporary, kind)
+        PIL.Image.fromarray(flat).save(temporary, kind, **best if kind in _LOSSY else {})

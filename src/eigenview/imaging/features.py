@@ -9,7 +9,9 @@ from functools import cache
 
 import numpy as np
 
-from eigenview.core.compiled import compiled, f32, inner, u64
+from eigenview.core.compiled import compiled, f32, u64
+from eigenview.imaging.face_features import faces
+from eigenview.imaging.pooling import pool, pooling, rescale
 from eigenview.imaging.regions import BACKDROP, Regions
 
 Features = Callable[[Regions], np.ndarray]
@@ -23,16 +25,6 @@ _CHROMA_GAIN = 4.0  # colour varies less than brightness, but says more
 _EDGE_FLOOR = 0.005  # keeps the square root from amplifying noise, against the object's contrast
 
 
-@inner
-def _rescale(vector: np.ndarray, length: float) -> None:
-    squares = f32(1e-30)
-    for i in range(len(vector)):
-        squares += vector[i] * vector[i]
-    gain = f32(length) / np.sqrt(squares)
-    for i in range(len(vector)):
-        vector[i] *= gain
-
-
 @compiled
 def _pixels(patches: np.ndarray) -> np.ndarray:
     count, planes, size, _ = patches.shape
@@ -43,45 +35,13 @@ def _pixels(patches: np.ndarray) -> np.ndarray:
         for c in range(planes - 1):
             for i in range(size * size):
                 out[n, c, i] = f32(flat[n, c, i]) * f32(flat[n, u64(planes - 1), i])
-        _rescale(rows[n], 1.0)
+        rescale(rows[n], 1.0)
     return rows
 
 
 def pixels(regions: Regions) -> np.ndarray:
     """The published features: the patch with its backdrop set to zero, one plane after another."""
     return _pixels(regions.patches)
-
-
-@cache
-def _pooling(size: int, cells: int) -> np.ndarray:
-    """Gaussian weights that average ``size`` pixels into ``cells`` overlapping cells."""
-    width = size / cells
-    offsets = ((np.arange(cells)[:, None] + 0.5) * width - 0.5 - np.arange(size)) / max(width, 1)
-    weights = np.exp(-2 * offsets**2) * (np.abs(offsets) < 1.5)
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
-
-
-@inner
-def _pool(planes: np.ndarray, down: np.ndarray, across: np.ndarray, out: np.ndarray) -> None:
-    """Pool ``planes``, shape (size, count, size), into ``out``, row by row."""
-    size, count, _ = planes.shape
-    rows, line = planes.reshape(size, count * size), np.empty(count * size, np.float32)
-    lines, done = line.reshape(count, size), u64(0)
-    for cell in range(len(down)):
-        for i in range(len(line)):
-            line[i] = 0
-        for y in range(size):
-            weight = down[cell, y]
-            if weight > 0:
-                for i in range(len(line)):
-                    line[i] += weight * rows[y, i]
-        for plane in range(count):
-            for column in range(len(across)):
-                total = f32(0)
-                for x in range(size):
-                    total += across[column, x] * lines[plane, x]
-                out[done] = total
-                done += u64(1)
 
 
 @compiled
@@ -117,20 +77,20 @@ def _gradients(
                     colour[y, c, x] = mean + f32(_CHROMA_GAIN) * (colour[y, c, x] - mean)
 
         strengths, colours = out[n, :edge_count], out[n, edge_count:]
-        _pool(edges, pools[0], pools[1], strengths)
-        _pool(colour, pools[2], pools[3], colours)
+        pool(edges, pools[0], pools[1], strengths)
+        pool(colour, pools[2], pools[3], colours)
         floor = f32(2 * _EDGE_FLOOR * np.sqrt(energy * channels) / size)
         for i in range(edge_count):
             strengths[i] = np.sqrt(strengths[i] + floor) - np.sqrt(floor)
-        _rescale(strengths, 1.0)
-        _rescale(colours, _COLOUR_WEIGHT)
-        _rescale(out[n], 1.0)
+        rescale(strengths, 1.0)
+        rescale(colours, _COLOUR_WEIGHT)
+        rescale(out[n], 1.0)
     return out
 
 
 @cache
 def _poolings(size: int) -> tuple[np.ndarray, ...]:
-    return tuple(_pooling(size, cells) for cells in _EDGE_CELLS + _COLOUR_CELLS)
+    return tuple(pooling(size, cells) for cells in _EDGE_CELLS + _COLOUR_CELLS)
 
 
 def gradients(regions: Regions) -> np.ndarray:
@@ -138,4 +98,4 @@ def gradients(regions: Regions) -> np.ndarray:
     return _gradients(regions.patches, regions.geometry, _poolings(regions.patches.shape[-1]))
 
 
-FEATURES: dict[str, Features] = {"gradients": gradients, "pixels": pixels}
+FEATURES: dict[str, Features] = {"gradients": gradients, "pixels": pixels, "faces": faces}

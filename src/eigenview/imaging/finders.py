@@ -37,7 +37,7 @@ class WholeImage:
 
     def __call__(self, picture: Picture) -> Found:
         """The one region."""
-        pixels, _, mask, _ = picture
+        pixels, mask = picture.pixels, picture.mask
         patches = _resized(pixels, self.size)
         if mask is not None:
             patches[0, -1] = _resized(mask, self.size)[0, 0]
@@ -52,7 +52,9 @@ def _resized(pixels: np.ndarray, size: int) -> np.ndarray:
     if height != width or height % size or height > 16 * size:
         import cv2
 
-        pixels = cv2.resize(pixels, (size, size), interpolation=cv2.INTER_AREA)
+        # Down to half the size, interpolation skips no pixel, and is several times as quick.
+        how = cv2.INTER_LINEAR if max(height, width) <= 2 * size else cv2.INTER_AREA
+        pixels = cv2.resize(pixels, (size, size), interpolation=how)
         pixels = pixels.reshape(size, size, channels)
     return _shrunk(pixels, size)
 

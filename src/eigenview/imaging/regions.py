@@ -48,6 +48,8 @@ class Regions(NamedTuple):
 
 def joined(many: Sequence[Regions]) -> Regions:
     """All of these regions, in order."""
+    if len(many) == 1:
+        return Regions(*map(np.ascontiguousarray, many[0]))
     return Regions(
         *(np.ascontiguousarray(np.concatenate(part)) for part in zip(*many, strict=True))
     )

@@ -18,13 +18,14 @@ class Picture(NamedTuple):
     shape: tuple[int, int]  # of the frame, before it was cut down to the region of interest
     mask: np.ndarray | None = None
     background: np.ndarray | None = None
+    landmarks: tuple[float, ...] = ()  # of a face: x and y of each eye and of the mouth
 
     def with_channels(self, channels: int) -> "Picture":
         """The same picture in grey (1) or colour (3)."""
         if self.pixels.shape[2] == channels:
             return self
         background = None if self.background is None else _converted(self.background, channels)
-        return Picture(_converted(self.pixels, channels), self.shape, self.mask, background)
+        return self._replace(pixels=_converted(self.pixels, channels), background=background)
 
     def against_plain(self) -> np.ndarray:
         """The pixels, with a known background replaced by its own typical colour."""

@@ -52,8 +52,8 @@ class Advice:
                 if error:
                     own[axis.name] = max(own.get(axis.name, 0), error)
             sparse += _sparse_stretches(each, cache.calibration.limits(each))
-            for note in record.assumed.get(each.object, []) + _assumptions(
-                each, views.stop - views.start
+            for note in record.assumed.get(each.object, []) + (
+                [] if cache.face_space else _assumptions(each, views.stop - views.start)
             ):
                 if each.object not in assumed[note]:
                     assumed[note].append(each.object)

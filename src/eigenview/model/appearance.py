@@ -160,3 +160,23 @@ class Appearance:
             contacts=lesson.geometry[:, column.CONTACT : column.CONTACT + 4].max(axis=0),
             expected=Expectation.of(trials, views, lesson.disturbed, space, manifold, samples),
         )
+
+    @classmethod
+    def of_points(
+        cls, label: Label, universal: Eigenspace, points: np.ndarray, geometry: np.ndarray
+    ) -> Self:
+        """An appearance that is only its views in the universal space, as a person's is."""
+        places, zeros = np.empty((len(points), 0)), np.zeros(len(points))
+        return cls(
+            object=label.object,
+            stance=label.stance or None,
+            axes=(),
+            space=universal,
+            manifold=Manifold((), places, points, None),
+            places=places,
+            slack=0.0,
+            name_points=points,
+            sides=geometry[:, column.SIDE],
+            contacts=np.zeros(4),
+            expected=Expectation(zeros, zeros, zeros, *np.zeros((3, 0))),
+        )

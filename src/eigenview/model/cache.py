@@ -8,6 +8,7 @@ from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.threads import Progress
 from eigenview.model.appearance import Appearance, Lesson
 from eigenview.model.calibration import Calibration
+from eigenview.model.face_space import FaceSpace
 from eigenview.model.index import Index
 from eigenview.model.record import Record
 from eigenview.model.settings import Settings
@@ -24,10 +25,13 @@ class Cache(NamedTuple):
     universal: Eigenspace
     appearances: list[Appearance]
     calibration: Calibration
+    face_space: FaceSpace | None = None
 
     @classmethod
     def build(cls, record: Record, settings: Settings, progress: Progress) -> Self:
         """Learn. This is the one path for learning, adding, removing and opening an older file."""
+        if settings.faces:
+            return cls._of_faces(record, settings)
         stances = list(record.stances())
         lessons = []
         for views in stances:
@@ -45,3 +49,16 @@ class Cache(NamedTuple):
             progress("Learning objects", len(appearances), len(lessons))
         index = Index(universal, appearances, settings)
         return cls(universal, appearances, Calibration.of(index, appearances, lessons))
+
+    @classmethod
+    def _of_faces(cls, record: Record, settings: Settings) -> Self:
+        face_space, vectors, limit = FaceSpace.learn(record, settings)
+        universal = Eigenspace.fit(vectors, settings.dimensions)
+        points, geometry = universal.project(vectors), record.regions.geometry
+        appearances = [
+            Appearance.of_points(
+                record.labels[views.start], universal, points[views], geometry[views]
+            )
+            for views in record.stances()
+        ]
+        return cls(universal, appearances, Calibration(limit, [], everywhere=True), face_space)

@@ -24,10 +24,12 @@ class Calibration(NamedTuple):
         ceiling: The distance within which hardly any view of an unlearned object falls.
         alike: Rows of two appearances and the share of the first's views that the second
             would claim, were the first not learned.
+        everywhere: The ceiling is itself the threshold, at every view.
     """
 
     ceiling: float
     alike: list[tuple[int, int, float]]
+    everywhere: bool = False
 
     @classmethod
     def of(cls, index: Index, appearances: Sequence[Appearance], lessons: Sequence[Lesson]) -> Self:
@@ -63,6 +65,8 @@ class Calibration(NamedTuple):
 
     def limits(self, appearance: Appearance) -> np.ndarray:
         """At each sample of an appearance, the distance beyond which a view is unknown."""
+        if self.everywhere:
+            return np.full(len(appearance.places), max(self.ceiling, 0.01))
         noise, gaps = appearance.expected.noise, appearance.expected.gaps
         wanted = np.minimum(_REACH * np.hypot(noise, gaps), self.ceiling)
         return np.maximum(wanted, np.minimum(_LEAST_REACH * noise, noise + 0.1)).clip(0.01, 0.9)

@@ -136,7 +136,11 @@ class Cutter:
         scene = (
             self._scene if view.mask is None else self._scene._replace(mask=read_mask(view.mask))
         )
-        return self._prepared(scene.picture(view.image))
+        picture = self._prepared(scene.picture(view.image))
+        if view.landmarks:
+            corner = np.tile(scene.roi[:2] if scene.roi else (0, 0), 3)
+            picture = picture._replace(landmarks=tuple(view.landmarks - corner))
+        return picture
 
     def _prepared(self, picture: Picture) -> Picture:
         return picture.with_channels(1) if self._settings.colour is False else picture
@@ -146,7 +150,9 @@ class Cutter:
         if platter is not None and found.outlines:
             # Where the object hides the platter's outline, it is still where it was.
             found = self._finder(without_platter(found, find_platter(found) or platter))
-        return found.regions.take(slice(1))
+        # Of several faces, none can be taken for the person named.
+        several = self._settings.faces and len(found.outlines) > 1
+        return found.regions.take(slice(0 if several else 1))
 
     def _platter(self, name: str, samples: Iterable[Picture]) -> Platter | None:
         """The platter that most of a few views of one object stand on."""

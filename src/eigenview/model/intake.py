@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from eigenview.core.axes import ANGLES, TURN
-from eigenview.core.errors import ImageError, OptionError, listed
+from eigenview.core.errors import ImageError, OptionError, SourceError, listed
 from eigenview.core.threads import Progress, silent
 from eigenview.files.images import Image
 from eigenview.files.video import is_film
@@ -44,7 +44,7 @@ class SourceOptions(TypedDict, total=False):
 
 
 def open_source(
-    source: Source, periods: dict[str, float], **options: Any
+    source: Source, settings: Settings, periods: dict[str, float], **options: Any
 ) -> tuple[Views, Reading, Scene]:
     """A source's labelled views, none read yet. ``periods`` holds the axes known already."""
     for name in options.keys() - SourceOptions.__annotations__.keys():
@@ -56,7 +56,13 @@ def open_source(
     )
     reading = replace(reading, periods=reading.periods | periods)
     scene = Scene.of(**{name: options.pop(name) for name in Scene._fields if name in options})
-    return gather(source, reading, **options), reading, scene
+    if not settings.faces:
+        return gather(source, reading, **options), reading, scene
+    found = gather(source, replace(reading, numbers="none"), **options)
+    if films := [view.where for view in found.views if is_film(view.image)]:
+        raise SourceError(f"{listed(films)}: faces are learned from pictures, not from films.")
+    found.views = [replace(view, parameters={}, frame=None) for view in found.views]
+    return found, reading, scene
 
 
 def read_source(
@@ -67,22 +73,22 @@ def read_source(
     **options: Any,
 ) -> tuple[Record, list[str]]:
     """The record of a source, and notes on what was skipped."""
-    found, reading, scene = open_source(source, periods, **options)
-    record = take_in(found.views, reading, scene, settings, progress)
+    found, reading, scene = open_source(source, settings, periods, **options)
+    record = take_in(found, reading, scene, settings, progress)
     return without_outliers(record, settings) if settings.screen else record, found.notes
 
 
 def take_in(
-    views: list[View], reading: Reading, scene: Scene, settings: Settings, progress: Progress
+    found: Views, reading: Reading, scene: Scene, settings: Settings, progress: Progress
 ) -> Record:
     """The record of these views. The largest object in each picture is the one it shows."""
-    cutter = Cutter(scene, settings, progress)
+    cutter, views, notes = Cutter(scene, settings, progress), found.views, found.notes
     cuts = cutter.stills([view for view in views if not is_film(view.image)])
     for view in views:
         if is_film(view.image):
             cuts += cutter.film(view, reading.span)
     blank = [cut.view for cut in cuts if not len(cut.regions.patches)]
-    cuts = _without_blanks(cuts, cutter.assumed)
+    cuts = _with_one_face(cuts, notes) if settings.faces else _without_blanks(cuts, cutter.assumed)
     views, regions = [cut.view for cut in cuts], _in_one_palette(cuts, settings.colour)
     del cuts
     views = _with_angles(views, regions, reading, cutter.assumed)
@@ -108,6 +114,20 @@ def with_true_angles(
     posed = _with_angles(framed, _in_one_palette(cuts, settings.colour), reading, cutter.assumed)
     replacements = dict(zip(framed, posed, strict=True))
     return [replacements.get(view, view) for view in views]
+
+
+def _with_one_face(cuts: list[Cut], notes: list[str]) -> list[Cut]:
+    kept = [cut for cut in cuts if len(cut.regions.patches)]
+    skipped = listed([cut.view.where for cut in cuts if not len(cut.regions.patches)], 100)
+    if not kept:
+        raise ImageError(
+            f"There is not just one face in {skipped}. If they are cut out, use --cropped."
+        )
+    if skipped:
+        notes.append(f"Skipped, for showing no face or several: {skipped}.")
+    if lost := {cut.view.object for cut in cuts} - {cut.view.object for cut in kept}:
+        notes.append(f"That leaves no picture of {listed(sorted(lost), 100)}.")
+    return kept
 
 
 def _without_blanks(cuts: list[Cut], assumed: dict[str, list[str]]) -> list[Cut]:

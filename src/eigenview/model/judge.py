@@ -26,8 +26,6 @@ Fit = list[float]
 
 _AS_GOOD = 1.4  # a fit within this many times the best distance explains the view about as well
 _RIVAL_POWER = 14  # the odds on the nearer of two fits are the ratio of distances to this power
-_STRANGER_POWER = 7  # and the odds on a stranger grow like this power of the distance,
-_EVEN_ODDS = 1.25  # being even at this many times the threshold
 _UNMEASURED = TURN / 2  # the uncertainty of an axis along which the views never differed
 
 
@@ -55,6 +53,9 @@ class _Known:
 
 class Judge:
     """Gives each region a status, a confidence and error bars."""
+
+    # The odds on a stranger grow like a power of the distance, and are even near the threshold.
+    stranger_power, even_odds = 7, 1.25
 
     def __init__(
         self,
@@ -98,7 +99,7 @@ class Judge:
         known = self._known[int(best[APPEARANCE])]
         distance, sample = best[DISTANCE], int(best[SAMPLE])
         strangeness = self.strangeness(best)
-        confidence = 1 / (1 + (strangeness / _EVEN_ODDS) ** _STRANGER_POWER)
+        confidence = 1 / (1 + (strangeness / self.even_odds) ** self.stranger_power)
 
         uncertainty = dict.fromkeys(known.fixed, _UNMEASURED) if known.fixed else {}
         steady = True

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-Status = Literal["unknown", "cut", "ambiguous", "ok"]
+Status = Literal["not_a_face", "unknown", "cut", "ambiguous", "ok"]
 
 
 class Alternative(NamedTuple):
@@ -21,7 +21,8 @@ class Match:
     """One region of a picture, and what it was taken for.
 
     Attributes:
-        status: The first that applies of "unknown", "cut", "ambiguous" and "ok" (safe to act on).
+        status: The first that applies of "not_a_face", "unknown", "cut", "ambiguous" and "ok"
+            (safe to act on).
         object: The name whenever it is sure, even if the pose is not; otherwise None.
         nearest: The closest learned name, even for a stranger. The fields below describe it.
         parameters: The value on each axis, such as ``{"pose": 123.4, "light": -15.2}``.

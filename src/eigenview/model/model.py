@@ -19,11 +19,13 @@ from eigenview.core.threads import Progress, batches, in_order, silent
 from eigenview.files.images import Image
 from eigenview.files.video import pictures_of
 from eigenview.imaging.finders import Found
+from eigenview.imaging.regions import Regions
 from eigenview.imaging.scene import Box
 from eigenview.model import storage
 from eigenview.model.advice import Advice
 from eigenview.model.appearance import Appearance
 from eigenview.model.cache import Cache
+from eigenview.model.face_recogniser import FaceRecogniser
 from eigenview.model.intake import SourceOptions, read_source
 from eigenview.model.match import Match
 from eigenview.model.recogniser import Recogniser
@@ -111,7 +113,8 @@ class Model:
 
     @cached_property
     def _recogniser(self) -> Recogniser:
-        return Recogniser(self.record, self._cache, self.settings)
+        kind = FaceRecogniser if self.settings.faces else Recogniser
+        return kind(self.record, self._cache, self.settings)
 
     def recognize(
         self,
@@ -204,6 +207,11 @@ class Model:
         )
         return _reported(((frame, _attempt(tracker.follow, frame)) for frame in frames), on_error)
 
+    def regions(self, image: Image, **options: Any) -> Regions:
+        """What ``recognize`` cuts out of a picture and normalises, largest first."""
+        found = self._recogniser.find(image, Request.of(self.settings, **options))
+        return self._recogniser.normalised(found.regions)
+
     def add(
         self, source: Source, *, progress: Progress = silent, **options: Unpack[SourceOptions]
     ) -> "Model":
@@ -272,6 +280,14 @@ def built(
     """The model of a record."""
     settings = settings.but(colour=record.regions.patches.shape[1] == 4)
     return Model(settings, record, Cache.build(record, settings, progress), notes)
+
+
+def learned(source: Source, preset: Settings, progress: Progress, **options: Any) -> Model:
+    """The model of a source. The options say how to read it, or override the preset."""
+    reading = {name: options.pop(name) for name in SourceOptions.__annotations__ if name in options}
+    settings = preset.but(**options)
+    record, notes = read_source(source, settings, progress, {}, **reading)
+    return built(settings, record, progress, notes)
 
 
 def load(path: str | PathLike[str], *, progress: Progress = silent) -> Model:

@@ -48,7 +48,7 @@ def _outliers(record: Record, views: slice, settings: Settings) -> dict[int, str
     vectors = gradients(regions)
     if axes:
         wide = neighbours(axes, places, min(6 * len(axes), len(places) - 1))
-        # Few or scattered views have uneven neighbours, and those at an open end have them on one side.
+        # Few or scattered views have uneven neighbours; at an open end, they are all on one side.
         ends = [
             np.isin(at, (a.low, a.high)) & (not a.loop)
             for a, at in zip(axes, places.T, strict=True)

@@ -40,6 +40,8 @@ _MOST_BACKDROPS = 3
 class Recogniser:
     """The working parts of a model. It keeps no state between calls, so threads may share it."""
 
+    judge_type = Judge
+
     def __init__(self, record: Record, cache: Cache, settings: Settings) -> None:
         geometry = record.regions.geometry
         spans = geometry[:, [WIDTH, HEIGHT]] / geometry[:, [FRAME_WIDTH, FRAME_HEIGHT]]
@@ -52,7 +54,9 @@ class Recogniser:
             not record.regions.take(views).take(slice(1)).has_colour() for views in record.stances()
         )
         self._index = Index(cache.universal, cache.appearances, settings)
-        self._judge = Judge(cache.appearances, cache.calibration, framing, rerank=settings.rerank)
+        self._judge = self.judge_type(
+            cache.appearances, cache.calibration, framing, rerank=settings.rerank
+        )
 
     @cached_property
     def _robust(self) -> "Robust":
@@ -73,14 +77,16 @@ class Recogniser:
             )
         return found
 
+    def normalised(self, regions: Regions) -> Regions:
+        """A finder's regions as their features are taken."""
+        return regions
+
     def identify(self, pictures: list[Found], request: Request) -> list[list[Match]]:
         """The matches in each picture. One picture is a batch of one."""
         if request.scales:
             return [self._robust.search(found.picture, request) for found in pictures]
         regions = (
-            pictures[0].regions
-            if len(pictures) == 1
-            else joined([each.regions for each in pictures])
+            pictures[0].regions if len(pictures) == 1 else joined([p.regions for p in pictures])
         )
         fits, geometry = self._fit(regions), regions.geometry.tolist()
         answers, start = [], 0
@@ -123,10 +129,13 @@ class Recogniser:
         return self._judge.strangeness(self._judge.best(fits))
 
     def _fit(self, regions: Regions) -> list[list[Fit]]:
-        rows = self._index.search(*describe(regions, self._settings)).tolist()
-        if len(regions.patches) == 1:
+        return self._fits(*describe(regions, self._settings))
+
+    def _fits(self, name_vectors: np.ndarray, pose_vectors: np.ndarray) -> list[list[Fit]]:
+        rows = self._index.search(name_vectors, pose_vectors).tolist()
+        if len(name_vectors) == 1:
             return [rows]
-        fits: list[list[Fit]] = [[] for _ in regions.patches]
+        fits: list[list[Fit]] = [[] for _ in name_vectors]
         for row in rows:
             fits[int(row[REGION])].append(row)
         return fits

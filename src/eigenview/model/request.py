@@ -39,6 +39,8 @@ class Request(NamedTuple):
         scales: tuple[float, float] | None = None,
     ) -> Self:
         """The request to a model with these settings."""
+        if settings.faces and (search or occlusion):
+            raise OptionError("search and occlusion are for objects. Faces are found without them.")
         if search and (cropped or background is not None or mask is not None):
             raise OptionError("A search uses no outline: leave out cropped, background and mask.")
         if scales is not None and not (

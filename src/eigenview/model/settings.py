@@ -8,6 +8,7 @@ from typing import Any, Self
 from eigenview.core.errors import OptionError
 from eigenview.imaging.features import FEATURES
 from eigenview.imaging.finders import Finder, OnBackdrop, WholeImage
+from eigenview.model.record import MARGIN
 
 _WHOLE_NUMBERS = {
     "size": (8, 512),
@@ -23,6 +24,8 @@ class Settings:
 
     Attributes:
         method: The preset that these values started from.
+        faces: The objects are people: find their faces, and give them no axes.
+        whiten: Compare faces after whitening by how each person's own pictures vary.
         cropped: The pictures are already cut out, so there is no segmentation.
         threshold: The difference from the backdrop, in grey levels of 255, at which an object
             begins. None follows each object's own contrast.
@@ -33,7 +36,7 @@ class Settings:
             ``"box"`` makes its longer side fill the square.
         size: The side of that square, in pixels.
         colour: Use colour. None means: if the learned pictures have any.
-        name_features: What the universal eigenspace is made of: ``"gradients"`` or ``"pixels"``.
+        name_features: What the universal eigenspace is made of: "gradients", "pixels" or "faces".
         pose_features: The same, for the object eigenspaces.
         dimensions: Of the universal eigenspace, at most.
         object_dimensions: Of each object eigenspace, at most. With 0 there are none, and the
@@ -48,6 +51,8 @@ class Settings:
     """
 
     method: str = "default"
+    faces: bool = False
+    whiten: bool = False
     cropped: bool = False
     threshold: float | None = None
     soft: bool = True
@@ -76,6 +81,8 @@ class Settings:
                 )
             object.__setattr__(self, name, int(value))  # JSON cannot hold NumPy's numbers
         for name in (
+            "faces",
+            "whiten",
             "cropped",
             "soft",
             "platter",
@@ -100,6 +107,10 @@ class Settings:
             raise OptionError(f"Unknown crop {self.crop!r}: use moments or box.")
         if self.rotations and self.crop == "box" and not self.cropped:
             raise OptionError("A box changes as a part turns: with rotations, set crop to moments.")
+        if self.whiten and not (self.faces and self.name_features == "faces"):
+            raise OptionError("Whitening is for the features of faces: set whiten=False.")
+        if self.faces and (self.object_dimensions or self.rotations):
+            raise OptionError("A model of faces has no object eigenspaces and no rotations.")
         if not self.object_dimensions and self.name_features != self.pose_features:
             raise OptionError("Without object eigenspaces, both stages need the same features.")
 
@@ -120,9 +131,20 @@ class Settings:
         """The finder that these settings name."""
         if self.cropped:
             return WholeImage(self.size, margin)
+        if self.faces:
+            from eigenview.imaging.face_finder import Faces
+
+            return Faces(self.size, MARGIN)  # a face is lined up within its margin
         return OnBackdrop(
             self.size, margin, self.crop == "moments", self.soft, self.threshold or 0.0
         )
+
+
+def preset(presets: dict[str, Settings], method: str | None) -> Settings:
+    """The preset of this name, or the default one."""
+    if (method or "default") not in list(presets):
+        raise OptionError(f"Unknown method {method!r}: use {', '.join(presets)}.")
+    return presets[method or "default"]
 
 
 def positive(name: str, value: Any) -> float:

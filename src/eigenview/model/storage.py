@@ -14,12 +14,15 @@ from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.errors import EigenviewError, ModelFileError
 from eigenview.core.manifold import Manifold
 from eigenview.core.spline import Spline
+from eigenview.core.whitening import Whitening
 from eigenview.files import container
+from eigenview.imaging.face_features import EDGES
 from eigenview.imaging.regions import COLUMNS, SIDE, Regions
 from eigenview.model.appearance import Appearance, describe
 from eigenview.model.cache import STAMP, Cache
 from eigenview.model.calibration import Calibration
 from eigenview.model.expectation import Expectation
+from eigenview.model.face_space import FaceSpace
 from eigenview.model.record import MARGIN, Label, Record
 from eigenview.model.settings import Settings
 
@@ -43,6 +46,9 @@ def save(path: str | PathLike[str], settings: Settings, record: Record, cache: C
             arrays |= _named(f"cache/{i}/spline", each.manifold.spline, Spline._fields)
         if each.space is not cache.universal:
             arrays |= _named(f"cache/{i}/space", each.space, _SPACE)
+    if faces := cache.face_space:
+        arrays |= _named("cache/faces", faces, ("direction", "relief"))
+        arrays |= _named("cache/faces", faces.whitening, Whitening._fields)
     header = {
         "record": {
             "settings": asdict(settings),
@@ -53,6 +59,7 @@ def save(path: str | PathLike[str], settings: Settings, record: Record, cache: C
         },
         "cache": {
             "stamp": STAMP,
+            "face_bar": faces and faces.bar,
             "calibration": cache.calibration._asdict(),
             "appearances": [
                 {"axes": list(map(asdict, each.axes)), "slack": each.slack}
@@ -114,6 +121,8 @@ def _record(header: dict[str, Any], arrays: Arrays, settings: Settings) -> Recor
 
 def _cache(header: dict[str, Any], arrays: Arrays, record: Record, settings: Settings) -> Cache:
     for_name, for_pose = describe(record.regions.take(slice(1)).trimmed(MARGIN), settings)
+    faces = _face_space(header, arrays, for_name.shape[1], settings) if settings.faces else None
+    for_name = faces.whitening(for_name) if faces else for_name
     universal = _space(arrays, "cache/universal", for_name.shape[1])
     appearances = []
     for i, (views, entry) in enumerate(zip(record.stances(), header["appearances"], strict=True)):
@@ -151,8 +160,22 @@ def _cache(header: dict[str, Any], arrays: Arrays, record: Record, settings: Set
         )
     alike = [(int(a), int(b), float(share)) for a, b, share in header["calibration"]["alike"]]
     _require(all(0 <= i < len(appearances) for pair in alike for i in pair[:2]))
-    return Cache(
-        universal, appearances, Calibration(float(header["calibration"]["ceiling"]), alike)
+    ceiling = float(header["calibration"]["ceiling"])
+    return Cache(universal, appearances, Calibration(ceiling, alike, settings.faces), faces)
+
+
+def _face_space(
+    header: dict[str, Any], arrays: Arrays, length: int, settings: Settings
+) -> FaceSpace:
+    def array(name: str, *shape: int | None) -> np.ndarray:
+        return _array(arrays, f"cache/faces/{name}", np.float32, *shape)
+
+    full, fisher = settings.size + 2 * MARGIN, settings.name_features == "faces"
+    return FaceSpace(
+        Whitening(array("mean", length), array("matrix", None, length)),
+        array("direction", EDGES * fisher),
+        float(header["face_bar"]),
+        array("relief", full, full),
     )
 
 

@@ -2,11 +2,9 @@
 
 from typing import Any
 
-from eigenview.core.errors import OptionError
 from eigenview.core.threads import Progress, silent
-from eigenview.model.intake import SourceOptions, read_source
-from eigenview.model.model import Model, built
-from eigenview.model.settings import Settings
+from eigenview.model.model import Model, learned
+from eigenview.model.settings import Settings, preset
 from eigenview.sources.gather import Source
 
 # Murase and Nayar, "Learning object models from appearance", 1993.
@@ -64,12 +62,7 @@ def learn(
     Raises:
         EigenviewError: The source cannot be read or understood. The message says what to do.
     """
-    if (method or "default") not in list(PRESETS):
-        raise OptionError(f"Unknown method {method!r}: use {', '.join(PRESETS)}.")
-    reading = {name: options.pop(name) for name in SourceOptions.__annotations__ if name in options}
-    preset = PRESETS[method or "default"]
-    if preset.method == "default" and options.get("features") == "pixels":
-        preset = preset.but(**_FOR_PIXELS)
-    settings = preset.but(**options)
-    record, notes = read_source(source, settings, progress, {}, **reading)
-    return built(settings, record, progress, notes)
+    settings = preset(PRESETS, method)
+    if settings.method == "default" and options.get("features") == "pixels":
+        settings = settings.but(**_FOR_PIXELS)
+    return learned(source, settings, progress, **options)

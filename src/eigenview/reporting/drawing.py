@@ -17,6 +17,7 @@ COLOURS = {
     "ambiguous": (240, 228, 66),
     "cut": (230, 159, 0),
     "unknown": (213, 94, 0),
+    "not_a_face": (170, 170, 170),
 }
 _HIDDEN = (204, 121, 167)
 _SMALLEST = 320  # smaller pictures are enlarged, to make room for the text

@@ -1,5 +1,6 @@
 """A manifest: a CSV table with a row for each view."""
 
+from math import dist
 from pathlib import Path
 
 from eigenview.core.axes import ANGLES
@@ -8,6 +9,7 @@ from eigenview.files import table
 from eigenview.sources.views import Reading, View, Views, clean_name
 
 _LABELS = ("file", "object", "stance", "mask")
+LANDMARKS = tuple(f"{part}_{axis}" for part in ("left_eye", "right_eye", "mouth") for axis in "xy")
 
 
 def read(path: Path, reading: Reading) -> Views:
@@ -17,7 +19,7 @@ def read(path: Path, reading: Reading) -> Views:
     # A column of nothing but empty cells is no axis.
     axes = [name for name in axes if any(row.cells[name] for row in rows)]
     found = Views()
-    if unused := [name for name in columns if name not in (*_LABELS, *ANGLES, *axes)]:
+    if unused := [name for name in columns if name not in (*_LABELS, *LANDMARKS, *ANGLES, *axes)]:
         found.notes.append(f"{path}: ignored the column {listed(unused)}; --axis NAME learns one.")
 
     for row in rows:
@@ -37,11 +39,22 @@ def read(path: Path, reading: Reading) -> Views:
                 },
                 stance=clean_name(row.cells.get("stance", "")),
                 mask=mask,
+                landmarks=_landmarks(row),
             )
         )
     if not rows:
         raise SourceError(f"{path} has a header but no rows. Add a row for each picture.")
     return found
+
+
+def _landmarks(row: table.Row) -> tuple[float, ...]:
+    values = [
+        value for name in LANDMARKS if name in row.cells and (value := row.number(name)) is not None
+    ]
+    eyes_apart = len(values) == len(LANDMARKS) and dist(values[:2], values[2:4]) >= 2
+    if values and not (eyes_apart and max(map(abs, values)) < 1e6):
+        raise SourceError(f"{row.where}: give all of {', '.join(LANDMARKS)}, in pixels, or none.")
+    return tuple(values)
 
 
 def _path(manifest: Path, text: str) -> Path | None:

@@ -19,6 +19,7 @@ class View:
         parameters: Its value on each axis that is known.
         stance: Which way the object lies, or "".
         mask: A picture that marks the object.
+        landmarks: Of a face: x and y of each eye and of the mouth.
         frame: Its place in a turn whose angles are still to be worked out.
         turn: Which source that turn came from.
     """
@@ -32,6 +33,7 @@ class View:
     mask: "Image | None" = None
     frame: float | None = None
     turn: int = 0
+    landmarks: tuple[float, ...] = ()
 
     def blamed(self, error: Exception) -> str:
         """An error's message, saying which view it is about."""
