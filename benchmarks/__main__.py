@@ -6,7 +6,7 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import accuracy, cameras, faces, robust, speed, templates, trust
+from benchmarks import accuracy, cameras, cell, faces, robust, speed, templates, trust
 from benchmarks.common import processor
 from eigenview.core.threads import cores
 
@@ -23,6 +23,10 @@ SECTIONS = {
     "occlusion": robust.occlusion,
     "search": robust.search,
     "outliers": robust.outliers,
+    "twins": cell.twins,
+    "symmetry": cell.symmetry,
+    "table": cell.on_the_table,
+    "requests": cell.requests,
     "templates": templates.finding,
     "score-maps": templates.score_maps,
     "faces": faces.faces,

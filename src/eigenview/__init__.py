@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from eigenview import faces, templates
+    from eigenview.cell.adjust import calibrate, zero
     from eigenview.compression.archive import Archive, decompress
     from eigenview.compression.compress import compress
     from eigenview.core.eigenspace import Eigenspace
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
         SourceError,
     )
     from eigenview.evaluation.scores import Evaluation, evaluate
+    from eigenview.evaluation.tuning import Tuning, tune
     from eigenview.model.match import Match
     from eigenview.model.model import Model, load
     from eigenview.model.settings import Settings
@@ -42,6 +44,8 @@ __all__ = [
     "OptionError",
     "Settings",
     "SourceError",
+    "Tuning",
+    "calibrate",
     "capture",
     "compress",
     "decompress",
@@ -51,11 +55,15 @@ __all__ = [
     "learn",
     "load",
     "templates",
+    "tune",
+    "zero",
 ]
 
 # Names load on first use, so that `eigenview --help` need not wait for NumPy and Numba.
 _PACKAGES = ("faces", "templates")
 _HOMES = {
+    "cell.adjust": ("calibrate", "zero"),
+    "evaluation.tuning": ("Tuning", "tune"),
     "compression.archive": ("Archive", "decompress"),
     "compression.compress": ("compress",),
     "core.eigenspace": ("Eigenspace",),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from eigenview import __version__
-from eigenview.cli import capturing, compressing, demo, faces, learning, matching, recognising
+from eigenview.cli import capturing, cell, compressing, demo, faces, learning, matching, recognising
 from eigenview.cli.terminal import complain
 from eigenview.core.errors import EigenviewError, OptionError
 
@@ -31,6 +31,10 @@ for order, command in enumerate(
         learning.add,
         learning.remove,
         capturing.capture,
+        cell.zero,
+        cell.symmetry,
+        cell.calibrate,
+        cell.tune,
         matching.match,
         _faces,
         compressing.compress,

@@ -95,6 +95,7 @@ class Method:
         cropped: The pictures are already cut out: do not segment them.
         rotations: Also learn each view at any rotation in the image plane.
         tolerance: Multiplies the threshold for "unknown": lower gives fewer false names.
+        fixed: The camera and its distance never change, so a wrong size is never "ok".
         colour: Use colour. By default, if the pictures have any.
         features: The features of both stages.
         name_features: The features of the universal eigenspace.
@@ -117,6 +118,7 @@ class Method:
     cropped: Switch = None
     rotations: bool | None = None
     tolerance: float | None = None
+    fixed: bool | None = None
     colour: Switch = None
     features: Features | None = None
     name_features: Features | None = None

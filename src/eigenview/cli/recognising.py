@@ -10,6 +10,7 @@ import eigenview
 from eigenview.cli import results, summaries
 from eigenview.cli.options import Format, Looking, Reading, Scene, given
 from eigenview.cli.terminal import complain, progress_bar, say, until_interrupted
+from eigenview.core.errors import OptionError
 
 if TYPE_CHECKING:
     from eigenview import Model
@@ -24,6 +25,7 @@ def recognize(
     csv: Format = False,
     draw: Path | None = None,
     track: bool = False,
+    camera: int = 0,
     scene: Scene | None = None,
     looking: Looking | None = None,
 ) -> int:
@@ -32,14 +34,26 @@ def recognize(
     Args:
         model: The model file.
         input: Pictures, folders of pictures, manifests, films, or camera:0 for a live camera.
+            A dash reads one request a line from standard input, and answers each in JSON.
         json: Print a line of JSON for each picture or frame.
         csv: Print a row of CSV for each match.
         draw: Draw the matches into this picture, this folder, or this film ending in .webm.
         track: The pictures are consecutive frames. Films and cameras are always tracked.
+        camera: The camera that the request "shoot" uses. By default, 0.
     """
     from eigenview.cli.answers import answers
     from eigenview.sources.inputs import expand
 
+    if Path("-") in input:
+        from eigenview.cli.asking import serve
+
+        if len(input) > 1 or csv or draw or track:
+            raise OptionError(
+                "Requests from standard input go with no other input, and are answered in JSON."
+            )
+        with progress_bar(False):
+            serve(eigenview.load(model), given(scene, looking), camera)
+        return 0
     failed = strangers = False
     with ExitStack() as stack:
         # On a terminal, the rows themselves show the progress.

@@ -56,7 +56,8 @@ def csv_printer(axes: Sequence[str]) -> Printer:
         "confidence",
         "distance",
     ]
-    header += ["x", "y", "width", "height", "position_x", "position_y", "scale", "visible", "error"]
+    header += ["x", "y", "width", "height", "position_x", "position_y", "scale", "visible"]
+    header += ["period", "place_x", "place_y", "error"]
     write_row(header)
 
     def print_rows(result: Result) -> None:
@@ -74,6 +75,8 @@ def csv_printer(axes: Sequence[str]) -> Printer:
                     *m.position,
                     m.scale,
                     m.visible,
+                    m.period,
+                    *(m.place or (None, None)),
                     None,
                 ]
             )
@@ -120,6 +123,10 @@ def measured(match: "Match", axis: str) -> str:
 
 def _note(match: "Match") -> str:
     notes = [f"stance {match.stance}"] if match.stance and match.object else []
+    if match.place and match.object:
+        notes.append("at {:.1f}, {:.1f} mm".format(*match.place))
+    if match.object and match.period not in (None, 360):
+        notes.append(f"period {match.period:g}" if match.period else "round")
     if match.visible < 0.995:
         notes.append(f"{match.visible:.0%} visible")
     if match.object is None:

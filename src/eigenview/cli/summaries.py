@@ -51,6 +51,7 @@ def print_model(model: "Model", *, json: bool, full: bool) -> None:
         lines.append(
             f"Look alike, so may be ambiguous: {listed(pairs, len(pairs) if full else 5)}."
         )
+    lines += _cell_lines(model, full=full)
     stretches = defaultdict(list)
     for name, stance, axis, start, end in advice.sparse:
         stretches[f"{name} ({stance})" if stance else name, axis].append(f"{start:g} to {end:g}")
@@ -65,6 +66,35 @@ def print_model(model: "Model", *, json: bool, full: bool) -> None:
         lines.append("Settings: " + ", ".join(f"{k}={v}" for k, v in asdict(settings).items()))
     if lines:
         print("", *map(printable, lines), sep="\n")
+
+
+def _cell_lines(model: "Model", *, full: bool) -> list[str]:
+    advice, cell = model.advice, model.record.cell
+
+    def orders(found: dict[str, int]) -> str:
+        texts = [f"{name} ({f'order {n}' if n else 'round'})" for name, n in found.items()]
+        return listed(texts, len(texts) if full else 8)
+
+    lines = [f"Told apart by size: {', '.join(group)}." for group in advice.twins]
+    if advice.symmetric:
+        lines.append(f"Symmetric: {orders(advice.symmetric)}.")
+    if advice.likely_symmetric:
+        lines.append(
+            f"Nearly symmetric; eigenview symmetry can declare it: {orders(advice.likely_symmetric)}."
+        )
+    if full and advice.centred:
+        lines.append(
+            f"The views show no axis, so the position is the region's centre: {listed(advice.centred)}."
+        )
+    lines += [
+        f"Zero of {z.object}: {z.axis} {z.learned:.2f} is reported as {z.stated:g}."
+        for z in cell.zeros
+    ]
+    if cell.camera:
+        lines.append("Calibrated for frames of {} x {}.".format(*cell.camera.frame))
+    if cell.reach != 1:
+        lines.append(f'Tuned: the threshold for "unknown" is multiplied by {cell.reach:.2f}.')
+    return lines
 
 
 def _error_ranges(errors: list[dict[str, float]]) -> str:
@@ -101,6 +131,11 @@ def _model_as_dict(model: "Model") -> dict[str, Any]:
         "assumed": advice.assumed,
         "alike": advice.alike,
         "sparse": [stretch._asdict() for stretch in advice.sparse],
+        **{
+            key: getattr(advice, key)
+            for key in ("twins", "symmetric", "likely_symmetric", "centred")
+        },
+        "cell": model.record.cell.to_dict(),
     }
 
 
@@ -118,7 +153,12 @@ def print_evaluation(scores: "Evaluation") -> None:
     if scores.strangers:
         print(f"{scores.strangers} view(s) of strangers")
         print(f"  given a name        {scores.strangers_named:8.2%}")
-    if scores.errors:
+    errors = scores.errors | {
+        f"{axis}, within the period": error
+        for axis, error in scores.errors_in_period.items()
+        if error != scores.errors[axis]
+    }
+    if errors:
         print()
         table(
             (
@@ -138,7 +178,7 @@ def print_evaluation(scores: "Evaluation") -> None:
                     f"{e.coverage:.1%}",
                     f"{e.half_width:.2f}",
                 )
-                for name, e in scores.errors.items()
+                for name, e in errors.items()
             ],
         )
     if scores.confusions:

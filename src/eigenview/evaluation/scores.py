@@ -14,6 +14,7 @@ from eigenview.files.video import is_film
 from eigenview.model.intake import SourceOptions, open_source, with_true_angles
 from eigenview.model.match import Match
 from eigenview.model.model import Model
+from eigenview.model.symmetry import turning
 from eigenview.sources.gather import Source
 from eigenview.sources.views import View
 
@@ -53,7 +54,8 @@ class Evaluation:
         named: The share that were given the right name, as sure.
         misnamed: The share that were given a wrong one.
         statuses: How many had each status; "empty" if no object was found.
-        errors: For each axis.
+        errors: For each axis, over the full turn.
+        errors_in_period: The same, with poses that a symmetry makes alike counted as one.
         confusions: ``(true name, nearest name, count)``, commonest first.
         strangers: The test views of objects that were not learned.
         strangers_named: The share of those that were given a name.
@@ -66,6 +68,7 @@ class Evaluation:
     misnamed: float | None
     statuses: dict[str, int]
     errors: dict[str, AxisError]
+    errors_in_period: dict[str, AxisError]
     confusions: list[tuple[str, str, int]]
     strangers: int
     strangers_named: float | None
@@ -83,7 +86,8 @@ class Evaluation:
             named=_share(m and m.object == name for name, m in known),
             misnamed=_share(m and m.object not in (None, name) for name, m in known),
             statuses=dict(Counter(m.status if m else "empty" for _, m in known).most_common()),
-            errors=_axis_errors(model, outcomes),
+            errors=_axis_errors(model, outcomes, in_period=False),
+            errors_in_period=_axis_errors(model, outcomes, in_period=True),
             confusions=[(*pair, count) for pair, count in confusions.most_common()],
             strangers=len(strangers),
             strangers_named=_share(m and m.object is not None for m in strangers),
@@ -94,7 +98,10 @@ class Evaluation:
         """The scores, without the outcomes, as values that JSON can hold."""
         values = {name: value for name, value in vars(self).items() if name != "outcomes"}
         return values | {
-            "errors": {name: asdict(error) for name, error in self.errors.items()},
+            **{
+                key: {name: asdict(error) for name, error in values[key].items()}
+                for key in ("errors", "errors_in_period")
+            },
             "confusions": [{"object": a, "nearest": b, "count": n} for a, b, n in self.confusions],
         }
 
@@ -156,29 +163,29 @@ def _share(flags: Iterable[object]) -> float | None:
     return sum(counted) / len(counted) if counted else None
 
 
-def _axis_errors(model: Model, outcomes: list[Outcome]) -> dict[str, AxisError]:
-    periods, pairs = {}, defaultdict(list)
+def axis_rows(model: Model, outcomes: list[Outcome], *, in_period: bool) -> dict[str, np.ndarray]:
+    """For each axis, a row of errors and one of error bars, where the nearest name is right."""
+    pairs = defaultdict(list)
     for _, name, truth, match in outcomes:
         if match and match.nearest == name:
-            for axis in model.objects[name].stances[match.stance].axes:
+            axes = model.objects[name].stances[match.stance].axes
+            for i, axis in enumerate(axes):
+                period = match.period if in_period and i == turning(axes) and axis.varies else None
                 if axis.name in truth:
-                    periods[axis.name] = axis.period
-                    pairs[axis.name].append(
-                        (
-                            match.parameters[axis.name],
-                            truth[axis.name],
-                            match.uncertainty[axis.name],
-                        )
+                    error = difference(
+                        match.parameters[axis.name], truth[axis.name], period or axis.period
                     )
+                    pairs[axis.name].append(
+                        (abs(error) * (period != 0), match.uncertainty[axis.name])
+                    )
+    return {name: np.array(rows).T for name, rows in pairs.items()}
+
+
+def _axis_errors(model: Model, outcomes: list[Outcome], *, in_period: bool) -> dict[str, AxisError]:
     summaries = {}
-    for name, rows in pairs.items():
-        found, true, widths = np.array(rows).T
-        errors = np.abs(difference(found, true, periods[name]))
-        figures = (
-            errors.mean(),
-            *np.percentile(errors, [50, 95]),
-            np.mean(errors <= widths),
-            np.median(widths),
+    for name, (errors, widths) in axis_rows(model, outcomes, in_period=in_period).items():
+        held, percentiles = np.mean(errors <= widths), np.percentile(errors, [50, 95])
+        summaries[name] = AxisError(
+            *map(float, (errors.mean(), *percentiles, held, np.median(widths)))
         )
-        summaries[name] = AxisError(*map(float, figures))
     return summaries

@@ -9,6 +9,7 @@ import numpy as np
 from eigenview.model.appearance import Appearance
 from eigenview.model.cache import Cache
 from eigenview.model.record import Record
+from eigenview.model.sizes import twins_of
 
 _FEWEST_VIEWS = 4  # to leave any out
 
@@ -33,12 +34,20 @@ class Advice:
         alike: Pairs of objects that are hard to tell apart, most alike first.
         sparse: Stretches that need more views.
         assumed: What was taken for granted, and for which objects.
+        twins: Groups of objects that are told apart by their size.
+        symmetric: The order of each object that is symmetric; 0 for round.
+        likely_symmetric: The same, of those that are nearly so, and keep their full turn.
+        centred: The objects whose views show no axis, so that their position is the centre.
     """
 
     errors: dict[str, dict[str, float]]
     alike: list[tuple[str, str]]
     sparse: list[Stretch]
     assumed: dict[str, list[str]]
+    twins: list[list[str]]
+    symmetric: dict[str, int]
+    likely_symmetric: dict[str, int]
+    centred: list[str]
 
     @classmethod
     def of(cls, record: Record, cache: Cache) -> Self:
@@ -59,8 +68,23 @@ class Advice:
                     assumed[note].append(each.object)
         names = [each.object for each in cache.appearances]
         pairs = sorted(cache.calibration.alike, key=lambda pair: -pair[2])
-        alike = dict.fromkeys((names[min(a, b)], names[max(a, b)]) for a, b, _ in pairs)
-        return cls(dict(errors), list(alike), sparse, dict(assumed))
+        twins = twins_of(cache.appearances, cache.calibration)
+        alike = dict.fromkeys(
+            (names[min(a, b)], names[max(a, b)]) for a, b, *_ in pairs if b not in twins.get(a, ())
+        )
+        groups = dict.fromkeys(tuple(names[i] for i in sorted(group)) for group in twins.values())
+        orders = [(each.object, *each.symmetry) for each in cache.appearances]
+        centred = [each.object for each in cache.appearances if not len(each.footing.placing)]
+        return cls(
+            dict(errors),
+            list(alike),
+            sparse,
+            dict(assumed),
+            [list(group) for group in groups],
+            {name: order for name, order, _ in orders if order != 1},
+            {name: likely for name, order, likely in orders if order == 1 != likely},
+            [] if cache.face_space else list(dict.fromkeys(centred)),
+        )
 
 
 def _assumptions(appearance: Appearance, views: int) -> list[str]:

@@ -15,8 +15,10 @@ from eigenview.imaging.features import FEATURES
 from eigenview.imaging.regions import Regions
 from eigenview.imaging.variants import disturbed, rotated
 from eigenview.model.expectation import Expectation
+from eigenview.model.footing import Footing
 from eigenview.model.record import MARGIN, Label, Record, axis_order
 from eigenview.model.settings import Settings
+from eigenview.model.symmetry import Symmetry, turning
 from eigenview.model.trials import leave_out
 
 _STEP = 0.1  # between the samples that a search starts from
@@ -29,7 +31,8 @@ class Lesson(NamedTuple):
     label: Label
     axes: tuple[Axis, ...]
     places: np.ndarray  # along the axes that vary
-    geometry: np.ndarray
+    regions: Regions  # without their margin
+    symmetry: Symmetry
     name_vectors: np.ndarray
     pose_vectors: np.ndarray
     disturbed: np.ndarray  # the pose vectors of the same views, as if shot again
@@ -40,11 +43,12 @@ class Lesson(NamedTuple):
         regions, axes, places = stance_of(record, views, settings)
         by_moments = None if settings.cropped else settings.crop == "moments"
         shaken = disturbed(regions, settings.size, by_moments=by_moments)
-        vectors = (
-            *describe(regions.trimmed(MARGIN), settings),
-            FEATURES[settings.pose_features](shaken),
-        )
-        return cls(record.labels[views.start], axes, places, regions.geometry, *vectors)
+        regions, label = regions.trimmed(MARGIN), record.labels[views.start]
+        for_name, for_pose = describe(regions, settings)
+        symmetry = Symmetry.of(regions, for_pose, tuple(a for a in axes if a.varies), places)
+        symmetry = symmetry._replace(order=record.cell.symmetries.get(label.object, symmetry.order))
+        again = FEATURES[settings.pose_features](shaken)
+        return cls(label, axes, places, regions, symmetry, for_name, for_pose, again)
 
 
 def stance_of(
@@ -106,6 +110,8 @@ class Appearance:
         sides: The side of the crop at each sample, in pixels of the learned pictures.
         contacts: The most that any view touched each edge of its frame.
         expected: What leaving views out showed.
+        footing: How it lay in its frames.
+        symmetry: Of its turn.
     """
 
     object: str
@@ -119,6 +125,8 @@ class Appearance:
     sides: np.ndarray
     contacts: np.ndarray
     expected: Expectation
+    footing: Footing
+    symmetry: Symmetry
 
     @classmethod
     def learn(cls, lesson: Lesson, universal: Eigenspace, settings: Settings) -> Self:
@@ -145,7 +153,11 @@ class Appearance:
         space, manifold = fit(everything)
         samples, slack = manifold.sample(_STEP if settings.rerank else _FINE_STEP)
         in_universal = manifold_in(universal, lesson.name_vectors, everything)
-        trials = leave_out(axes, places, vectors, lesson.disturbed, chart_of)
+        # A view's twin one period on would stand in for it, so they are left out together.
+        periods = [axis.period for axis in axes]
+        if (turn := turning(axes)) is not None and lesson.symmetry.order:
+            periods[turn] = lesson.symmetry.period
+        trials = leave_out(axes, places, vectors, lesson.disturbed, chart_of, periods)
         views = Manifold(axes, places, vectors, None)
         return cls(
             object=lesson.label.object,
@@ -156,9 +168,11 @@ class Appearance:
             places=samples,
             slack=slack,
             name_points=in_universal.at(samples) if manifold.spline else in_universal.points,
-            sides=views.blend(lesson.geometry[:, column.SIDE], samples),
-            contacts=lesson.geometry[:, column.CONTACT : column.CONTACT + 4].max(axis=0),
+            sides=views.blend(lesson.regions.geometry[:, column.SIDE], samples),
+            contacts=lesson.regions.geometry[:, column.CONTACT : column.CONTACT + 4].max(axis=0),
             expected=Expectation.of(trials, views, lesson.disturbed, space, manifold, samples),
+            footing=Footing.of(lesson.regions, axes, places, samples),
+            symmetry=lesson.symmetry,
         )
 
     @classmethod
@@ -179,4 +193,6 @@ class Appearance:
             sides=geometry[:, column.SIDE],
             contacts=np.zeros(4),
             expected=Expectation(zeros, zeros, zeros, *np.zeros((3, 0))),
+            footing=Footing.unknown(),
+            symmetry=Symmetry(),
         )

@@ -14,7 +14,7 @@ from eigenview.model.record import Record
 from eigenview.model.settings import Settings
 
 # Raise this whenever the same record would give another cache; saved ones are then rebuilt.
-STAMP = 1
+STAMP = 2
 
 _MOST_UNIVERSAL = 200_000_000  # numbers; past this, the universal space is fitted on a sample
 

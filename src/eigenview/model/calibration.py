@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from eigenview.core.chart import DISTANCE, SAMPLE
+from eigenview.imaging.regions import SIDE
 from eigenview.model.appearance import Appearance, Lesson
 from eigenview.model.index import APPEARANCE, REGION, Index
 
@@ -23,12 +24,12 @@ class Calibration(NamedTuple):
     Attributes:
         ceiling: The distance within which hardly any view of an unlearned object falls.
         alike: Rows of two appearances and the share of the first's views that the second
-            would claim, were the first not learned.
+            would claim, were the first not learned; and the logarithm of the ratio of their sizes.
         everywhere: The ceiling is itself the threshold, at every view.
     """
 
     ceiling: float
-    alike: list[tuple[int, int, float]]
+    alike: list[tuple[int, int, float, float]]
     everywhere: bool = False
 
     @classmethod
@@ -51,9 +52,10 @@ class Calibration(NamedTuple):
                     limits[j][k] for j, k in zip(takers, samples, strict=True)
                 ]
                 shares = np.bincount(takers[claimed]) / len(fits)
-                alike += [
-                    (i, j, float(shares[j])) for j in np.flatnonzero(shares >= _ALIKE).tolist()
-                ]
+                for j in np.flatnonzero(shares >= _ALIKE).tolist():
+                    own = lessons[i].regions.geometry[_tried(lessons[i])[takers == j], SIDE]
+                    ratio = np.median(np.log(own / appearances[j].sides[samples[takers == j]]))
+                    alike.append((i, j, float(shares[j]), float(ratio)))
                 # Twins are "ambiguous"; they must not make every other object a stranger too.
                 if claimed.mean() < _ALIKE:
                     distances.append(fits[:, DISTANCE])
@@ -72,10 +74,14 @@ class Calibration(NamedTuple):
         return np.maximum(wanted, np.minimum(_LEAST_REACH * noise, noise + 0.1)).clip(0.01, 0.9)
 
 
+def _tried(lesson: Lesson) -> np.ndarray:
+    count = len(lesson.places)
+    return np.arange(min(count, _TRIED)) * count // min(count, _TRIED)
+
+
 def _as_stranger(index: Index, lesson: Lesson, start: int, stop: int) -> np.ndarray:
     """The best fit of some of a lesson's views, with appearances ``start`` to ``stop`` barred."""
-    count = len(lesson.places)
-    tried = np.arange(min(count, _TRIED)) * count // min(count, _TRIED)
+    tried = _tried(lesson)
     barred = np.tile([start, stop], (len(tried), 1))
     fits = index.search(lesson.name_vectors[tried], lesson.pose_vectors[tried], barred)
     fits = fits[np.lexsort([fits[:, DISTANCE], fits[:, REGION]])]

@@ -14,6 +14,7 @@ from eigenview.core.chart import (
     RIVAL,
     Chart,
     Frame,
+    best_fits,
     locate,
     project,
     quantise,
@@ -154,13 +155,17 @@ class Index:
             )
             for each in appearances
         )
-        charts = _list_of(first)
+        self._charts, charts = [first, *others], _list_of(first)
         for chart in others:
             _append(charts, chart)
         self._packed = _list_of((universal, charts))  # a typed list is passed as one pointer
         # The types never change, and working them out would take longer than most searches.
         rows = np.empty((0, 0), np.float32)
         self._search = specialised(_search, (self._packed, rows, rows, _NOTHING_BARRED))
+
+    def fit(self, appearance: int, pose_vectors: np.ndarray) -> list[float]:
+        """The best fit of one region to one appearance."""
+        return [*best_fits(self._charts[appearance], pose_vectors)[0].tolist(), appearance, 0]
 
     def search(
         self,

@@ -31,10 +31,14 @@ class Match:
         distance: From the manifold of ``nearest``: 0 for a learned view, and at most 2.
         alternatives: Other objects or far-off poses that fit about as well, best first.
         box: ``(x, y, width, height)`` in the picture.
-        position: ``(x, y)`` of the region's centre.
+        position: ``(x, y)`` where the turntable's axis meets the table, carried with the object.
+            If the learned views show no axis, the region's centre.
         scale: The region's size over the learned one at that pose.
         stance: Which way the object lies, if stances were learned.
         visible: The share of the object that is in view. Only ``occlusion=True`` measures it.
+        period: After how many degrees it looks the same: 360, less if it is symmetric, 0 if it is
+            round, and None if it was not learned turning.
+        place: The position in millimetres on the table, if the camera is calibrated.
     """
 
     status: Status
@@ -50,6 +54,9 @@ class Match:
     scale: float
     stance: str | None
     visible: float
+    period: float | None
+    place: tuple[float, float] | None
+    _strangeness: float = field(repr=False, compare=False)  # the distance over its threshold
     # The frame's (height, width), and a matte with its left and top; no matte means all of the box.
     # A second plane of the matte marks what is hidden.
     _outline: tuple[tuple[int, int], np.ndarray | None, int, int] = field(repr=False, compare=False)

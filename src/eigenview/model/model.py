@@ -1,7 +1,7 @@
 """The model: learned objects, and the questions that it answers."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property, partial
 from itertools import chain, groupby
@@ -25,6 +25,7 @@ from eigenview.model import storage
 from eigenview.model.advice import Advice
 from eigenview.model.appearance import Appearance
 from eigenview.model.cache import Cache
+from eigenview.model.cell import order_of
 from eigenview.model.face_recogniser import FaceRecogniser
 from eigenview.model.intake import SourceOptions, read_source
 from eigenview.model.match import Match
@@ -32,6 +33,7 @@ from eigenview.model.recogniser import Recogniser
 from eigenview.model.record import Record, axis_order
 from eigenview.model.request import Request
 from eigenview.model.settings import Settings
+from eigenview.model.sizes import twins_of
 from eigenview.model.tracker import Tracker
 from eigenview.sources.gather import Source, resolve_repeats
 from eigenview.sources.views import clean_name
@@ -114,6 +116,11 @@ class Model:
     @cached_property
     def _recogniser(self) -> Recogniser:
         kind = FaceRecogniser if self.settings.faces else Recogniser
+        twins = twins_of(self._cache.appearances, self._cache.calibration)
+        if twins or self.settings.fixed or self.record.cell.zeros:
+            from eigenview.model.cell_recogniser import CellRecogniser
+
+            kind = kind if self.settings.faces else CellRecogniser
         return kind(self.record, self._cache, self.settings)
 
     def recognize(
@@ -233,16 +240,28 @@ class Model:
 
     def remove(self, *names: str | Iterable[str], progress: Progress = silent) -> "Model":
         """A new model without these objects."""
-        gone = {
-            clean_name(name) for each in names for name in ([each] if np.isscalar(each) else each)
-        }
-        for name in sorted(gone - self.objects.keys()):
-            known = get_close_matches(name, self.objects) or list(self.objects)
-            raise EigenviewError(f"The model has no object named {name!r}. It has {listed(known)}.")
+        gone = {self._name(n) for each in names for n in ([each] if np.isscalar(each) else each)}
         if len(gone) == len(self.objects):
             raise EigenviewError("That would leave the model empty. Add another object first.")
         kept = [i for i, label in enumerate(self.record.labels) if label.object not in gone]
         return built(self.settings, self.record.take(kept), progress)
+
+    def symmetric(self, orders: Mapping[str, int | str]) -> "Model":
+        """A new model in which these objects have these orders of symmetry: 6, "round" or "none"."""
+        declared = {self._name(name): order_of(order) for name, order in orders.items()}
+        cell = replace(self.record.cell, symmetries=self.record.cell.symmetries | declared)
+        return built(self.settings, replace(self.record, cell=cell), silent, self.notes)
+
+    def with_cell(self, settings: Settings | None = None, **changes: Any) -> "Model":
+        """A new model with other adjustments. ``zero``, ``calibrate`` and ``tune`` work by this."""
+        record = replace(self.record, cell=replace(self.record.cell, **changes))
+        return Model(settings or self.settings, record, self._cache)
+
+    def _name(self, given: object) -> str:
+        if (name := clean_name(given)) not in self.objects:
+            known = get_close_matches(name, self.objects) or list(self.objects)
+            raise EigenviewError(f"The model has no object named {name!r}. It has {listed(known)}.")
+        return name
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file. An old file there stays whole until the new one is."""
@@ -285,9 +304,10 @@ def built(
 def learned(source: Source, preset: Settings, progress: Progress, **options: Any) -> Model:
     """The model of a source. The options say how to read it, or override the preset."""
     reading = {name: options.pop(name) for name in SourceOptions.__annotations__ if name in options}
-    settings = preset.but(**options)
+    symmetry, settings = options.pop("symmetry", None), preset.but(**options)
     record, notes = read_source(source, settings, progress, {}, **reading)
-    return built(settings, record, progress, notes)
+    model = built(settings, record, progress, notes)
+    return model.symmetric(symmetry) if symmetry else model
 
 
 def load(path: str | PathLike[str], *, progress: Progress = silent) -> Model:

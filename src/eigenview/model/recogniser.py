@@ -55,7 +55,7 @@ class Recogniser:
         )
         self._index = Index(cache.universal, cache.appearances, settings)
         self._judge = self.judge_type(
-            cache.appearances, cache.calibration, framing, rerank=settings.rerank
+            cache.appearances, cache.calibration, record.cell, framing, rerank=settings.rerank
         )
 
     @cached_property
@@ -143,13 +143,16 @@ class Recogniser:
     def _matches(
         self, found: Found, fits: list[list[Fit]], geometry: list[list[float]], request: Request
     ) -> list[Match]:
-        matches = []
-        for i in (
-            self._wholes_or_pieces(found, fits, request) if len(fits) > 1 else range(len(fits))
-        ):
-            place = place_of(geometry[i], found.outlines[i], found.picture, request)
-            matches.append(self._judge.verdict(fits[i], geometry[i], place, request.tolerance))
-        return matches
+        if len(fits) == 1:
+            return [self._match(found, 0, fits[0], geometry[0], request)]
+        chosen = self._wholes_or_pieces(found, fits, request)
+        return [self._match(found, i, fits[i], geometry[i], request) for i in chosen]
+
+    def _match(
+        self, found: Found, which: int, fits: list[Fit], geometry: list[float], request: Request
+    ) -> Match:
+        place = place_of(geometry, found.outlines[which], found.picture, request)
+        return self._judge.verdict(fits, geometry, place, request.tolerance)
 
     def _wholes_or_pieces(self, found: Found, fits: list[list[Fit]], request: Request) -> list[int]:
         """Which regions to report: a cluster as one object, unless a piece alone fits better."""

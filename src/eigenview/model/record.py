@@ -2,13 +2,14 @@
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import NamedTuple, Self
 
 from eigenview.core.axes import ANGLES, MOST_AXES
 from eigenview.core.errors import SourceError
 from eigenview.imaging.regions import Regions, joined
+from eigenview.model.cell import Cell
 from eigenview.sources.views import natural
 
 MARGIN = 8  # pixels kept round each side of a view's square
@@ -33,6 +34,7 @@ class Record:
         periods: For each axis, after how much it repeats; 0 if it does not.
         assumed: For each object, what was assumed in reading its source.
         left_out: The views that were blank or spoiled. Their gaps do not open a turn into an arc.
+        cell: What the user set after learning.
     """
 
     regions: Regions
@@ -40,6 +42,7 @@ class Record:
     periods: dict[str, float]
     assumed: dict[str, list[str]]
     left_out: list[Label]
+    cell: Cell = field(default_factory=Cell)
 
     def take(self, which: list[int]) -> Self:
         """The record of some of the views."""
@@ -56,6 +59,7 @@ class Record:
             periods={name: self.periods[name] for name in sorted(axes, key=axis_order)},
             assumed={name: self.assumed[name] for name in sorted(names & self.assumed.keys())},
             left_out=[label for label in self.left_out if label[:2] in stances],
+            cell=self.cell.of_stances(stances),
         )
 
     def in_order(self) -> Self:
@@ -90,7 +94,7 @@ class Record:
         }
         regions = joined([self.regions, other.regions])
         labels, left_out = self.labels + other.labels, self.left_out + other.left_out
-        return Record(regions, labels, periods, assumed, left_out).in_order()
+        return Record(regions, labels, periods, assumed, left_out, self.cell).in_order()
 
     def stances(self) -> Iterator[slice]:
         """The views of each stance of each object, in a record that is in order."""

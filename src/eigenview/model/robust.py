@@ -1,5 +1,6 @@
 """Recognition of objects that are partly hidden, or that stand in clutter."""
 
+from dataclasses import replace
 from math import sqrt
 from typing import NamedTuple
 
@@ -36,6 +37,7 @@ from eigenview.model.proposals import Proposer, first_of_each
 from eigenview.model.record import Record
 from eigenview.model.request import Request, place_of
 from eigenview.model.settings import Settings
+from eigenview.model.sizes import Sizes
 
 _STRANGENESS = REGION + 1  # one more column of a fit
 
@@ -77,16 +79,26 @@ class Robust:
 
     def __init__(self, record: Record, cache: Cache, settings: Settings, framing: float) -> None:
         self._album, self._cropped = Album(record, cache.appearances, settings), settings.cropped
+        self._fixed = settings.fixed
         self._proposer = Proposer(self._album)
-        self._judge = _RobustJudge(cache.appearances, cache.calibration, framing, rerank=True)
+        self._judge = _RobustJudge(
+            cache.appearances,
+            cache.calibration,
+            replace(record.cell, widths={}),
+            framing,
+            rerank=True,
+        )
+        self._sizes = Sizes(cache.appearances, cache.calibration, self._judge)
 
     def reconsider(self, plain: Match, found: Found, request: Request) -> Match:
         """A better match for a region that was not "ok", if part of the object may be hidden."""
         if plain.status == "ok":
             return plain
         origin = np.array(request.scene.roi[:2] if request.scene.roi else (0, 0))
-        gaps = found.regions.geometry[:, [column.X, column.Y]] + origin - plain.position
-        geometry = found.regions.geometry[np.hypot(*gaps.T).argmin()]
+        boxes = found.regions.geometry[:, column.LEFT : column.HEIGHT + 1] + np.append(
+            origin, (0, 0)
+        )
+        geometry = found.regions.geometry[np.abs(boxes - plain.box).sum(axis=1).argmin()]
         pixels, square = found.picture.pixels, geometry[: column.SIDE + 1].copy()
         backdrop = geometry[column.BACKDROP : column.BACKDROP + 3].copy()
         whole = plain.box[2:] == pixels.shape[1::-1] and found.outlines[0][0] is None
@@ -174,7 +186,7 @@ class Robust:
         owner, place = self._album.owners[int(row[VIEW])], self._album.place(row)
         appearance, fit = self._album.appearances[owner], np.zeros(_STRANGENESS + 1)
         fit[chart.DISTANCE] = _distances(row, setting)
-        fit[APPEARANCE] = owner
+        fit[APPEARANCE], fit[_STRANGENESS] = owner, self._strangeness(row, setting)
         # In steps between views: a little for mixing them, and more the less they differ.
         width = 0.06 + _standard(setting).looseness * sqrt(row[HALF]) / (row[FIRMNESS] + 1e-3)
         gaps = np.zeros(len(appearance.places))
@@ -199,7 +211,6 @@ class Robust:
     ) -> Match:
         """The match of the first overlay, with the others as its rivals."""
         fits, best = [self._fit(row, setting) for row in rows], rows[0]
-        fits[0][_STRANGENESS] = self._strangeness(best, setting)
         work = self._album.fit(picture, rows[:1].copy(), FINE, setting, (1,))
         hidden = work.expected[-1] * (1 - work.visible) * setting.occluded
         planes = np.dstack([each.reshape(FINE, FINE) for each in (work.expected[-1], hidden)])
@@ -207,8 +218,15 @@ class Robust:
         if region is not None:  # an outline that was measured says best what the frame cuts
             edges = slice(column.CONTACT, column.CONTACT + 4)
             geometry[edges] = np.minimum(geometry[edges], region[edges])
-        place = place_of(geometry.tolist(), (matte, left, top), frame, request)
-        match = self._judge.verdict(fits, geometry.tolist(), place, request.tolerance)
+        geometry[[column.FRAME_HEIGHT, column.FRAME_WIDTH]], row = frame.shape, geometry.tolist()
+        place = place_of(row, (matte, left, top), frame, request)
+        match = self._sizes.judged(
+            fits,
+            geometry.tolist(),
+            lambda kept: self._judge.verdict(kept, row, place, request.tolerance),
+            lambda _: [],
+            fixed=self._fixed,
+        )
         match.visible = float(best[VISIBLE]) if setting.occluded else 1.0
         return match
 

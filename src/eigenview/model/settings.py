@@ -46,6 +46,7 @@ class Settings:
         candidates: How many of the nearest objects are checked in their own eigenspaces.
         rerank: Let that check decide the name. Otherwise the universal eigenspace does.
         rotations: Also learn every view at any rotation in the image plane.
+        fixed: The camera and its distance never change, so a wrong size is never "ok".
         tolerance: Multiplies the calibrated threshold for "unknown". Lower gives fewer false
             names and more misses; higher, the reverse.
     """
@@ -70,6 +71,7 @@ class Settings:
     candidates: int = 6
     rerank: bool = True
     rotations: bool = False
+    fixed: bool = False
     tolerance: float = 1.0
 
     def __post_init__(self) -> None:
@@ -92,6 +94,7 @@ class Settings:
             "spherical",
             "rerank",
             "rotations",
+            "fixed",
         ):
             value = getattr(self, name)
             if value not in (True, False) and (name, value) != ("colour", None):

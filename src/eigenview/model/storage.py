@@ -21,10 +21,13 @@ from eigenview.imaging.regions import COLUMNS, SIDE, Regions
 from eigenview.model.appearance import Appearance, describe
 from eigenview.model.cache import STAMP, Cache
 from eigenview.model.calibration import Calibration
+from eigenview.model.cell import Cell, order_of
 from eigenview.model.expectation import Expectation
 from eigenview.model.face_space import FaceSpace
+from eigenview.model.footing import Footing
 from eigenview.model.record import MARGIN, Label, Record
 from eigenview.model.settings import Settings
+from eigenview.model.symmetry import Symmetry
 
 VERSION = 1
 
@@ -41,6 +44,7 @@ def save(path: str | PathLike[str], settings: Settings, record: Record, cache: C
     for i, each in enumerate(cache.appearances):
         arrays |= _named(f"cache/{i}", each, _TABLES)
         arrays |= _named(f"cache/{i}/expected", each.expected, Expectation._fields)
+        arrays |= _named(f"cache/{i}/footing", each.footing, Footing._fields)
         arrays |= _named(f"cache/{i}/manifold", each.manifold, ("places", "points"))
         if each.manifold.spline is not None:
             arrays |= _named(f"cache/{i}/spline", each.manifold.spline, Spline._fields)
@@ -54,6 +58,7 @@ def save(path: str | PathLike[str], settings: Settings, record: Record, cache: C
             "settings": asdict(settings),
             "periods": record.periods,
             "assumed": record.assumed,
+            "cell": record.cell.to_dict(),
             "views": [label._asdict() for label in record.labels],
             "left_out": [label._asdict() for label in record.left_out],
         },
@@ -62,7 +67,11 @@ def save(path: str | PathLike[str], settings: Settings, record: Record, cache: C
             "face_bar": faces and faces.bar,
             "calibration": cache.calibration._asdict(),
             "appearances": [
-                {"axes": list(map(asdict, each.axes)), "slack": each.slack}
+                {
+                    "axes": list(map(asdict, each.axes)),
+                    "slack": each.slack,
+                    "symmetry": each.symmetry,
+                }
                 for each in cache.appearances
             ],
         },
@@ -116,7 +125,8 @@ def _record(header: dict[str, Any], arrays: Arrays, settings: Settings) -> Recor
     geometry = _array(arrays, "record/geometry", np.float64, len(labels), COLUMNS)
     _require(geometry[:, SIDE].min() > 0)
     assumed = {name: list(map(str, notes)) for name, notes in header["assumed"].items()}
-    return Record(Regions(patches, geometry), labels, periods, assumed, left_out)
+    cell = Cell.from_dict(header["cell"])
+    return Record(Regions(patches, geometry), labels, periods, assumed, left_out, cell)
 
 
 def _cache(header: dict[str, Any], arrays: Arrays, record: Record, settings: Settings) -> Cache:
@@ -156,9 +166,14 @@ def _cache(header: dict[str, Any], arrays: Arrays, record: Record, settings: Set
                 sides=_array(arrays, f"{at}/sides", np.float64, len(places)),
                 contacts=_array(arrays, f"{at}/contacts", np.float64, 4),
                 expected=Expectation(*expected),
+                footing=_footing(arrays, f"{at}/footing", *places.shape),
+                symmetry=Symmetry(*map(order_of, entry["symmetry"])),
             )
         )
-    alike = [(int(a), int(b), float(share)) for a, b, share in header["calibration"]["alike"]]
+    alike = [
+        (int(a), int(b), float(share), float(r))
+        for a, b, share, r in header["calibration"]["alike"]
+    ]
     _require(all(0 <= i < len(appearances) for pair in alike for i in pair[:2]))
     ceiling = float(header["calibration"]["ceiling"])
     return Cache(universal, appearances, Calibration(ceiling, alike, settings.faces), faces)
@@ -177,6 +192,13 @@ def _face_space(
         float(header["face_bar"]),
         array("relief", full, full),
     )
+
+
+def _footing(arrays: Arrays, at: str, samples: int, axes: int) -> Footing:
+    frame, pivot = (_array(arrays, f"{at}/{name}", np.float64, 2) for name in ("frame", "pivot"))
+    placing = _array(arrays, f"{at}/placing", np.float64, None, 1 + axes, 3)
+    _require(len(placing) in (0, samples))
+    return Footing(frame, pivot, placing)
 
 
 def _space(arrays: Arrays, at: str, length: int) -> Eigenspace:

@@ -30,22 +30,25 @@ def leave_out(
     clean: np.ndarray,
     disturbed: np.ndarray,
     chart_of: Callable[[np.ndarray], Chart],
+    periods: list[float],
 ) -> Trials:
     """Try every view that can be spared. ``chart_of`` learns from the views that a mask keeps."""
     labels, results = [np.empty((0, 3), int)], [np.empty((0, fit.FIT_COLUMNS))]
-    for axis, out in _folds(axes, places):
+    for axis, out in _folds(axes, places, periods):
         if out.any() and not out.all() and np.ptp(places[~out], axis=0).all():
             results.append(best_fits(chart_of(~out), np.vstack([clean[out], disturbed[out]])))
             labels.append(np.array([(i, axis, d) for d in (0, 1) for i in np.flatnonzero(out)]))
     (views, along, shaken), fits = np.vstack(labels).T, np.vstack(results)
     errors = fits[:, fit.PLACE : fit.PLACE + len(axes)]
-    for i, each in enumerate(axes):
-        errors[:, i] = np.abs(difference(errors[:, i], places[views, i], each.period))
+    for i, period in enumerate(periods):
+        errors[:, i] = np.abs(difference(errors[:, i], places[views, i], period))
     looseness = fits[:, fit.LOOSENESS : fit.LOOSENESS + len(axes)]
     return Trials(views, along, shaken == 1, fits[:, fit.DISTANCE], errors, looseness)
 
 
-def _folds(axes: tuple[Axis, ...], places: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+def _folds(
+    axes: tuple[Axis, ...], places: np.ndarray, periods: list[float]
+) -> Iterator[tuple[int, np.ndarray]]:
     """Masks of views to leave out together: no two are neighbours, and none is an open end."""
     if len(places) < 2:
         return
@@ -57,7 +60,8 @@ def _folds(axes: tuple[Axis, ...], places: np.ndarray) -> Iterator[tuple[int, np
             yield -1, ranks.ravel() % (2 * _FOLDS + 1) == fold
         return
     for i, axis in enumerate(axes):
-        values, ranks = np.unique(places[:, i], return_inverse=True)
+        along = np.round(places[:, i] % periods[i], 6) if periods[i] < axis.period else places[:, i]
+        values, ranks = np.unique(along, return_inverse=True)
         folds = np.arange(len(values)) % _FOLDS
         if not axis.loop:
             folds[[0, -1]] = -1

@@ -34,30 +34,51 @@ class Studio:
     noise: float = 1.0
 
     def shoot(
-        self, solid: Solid | None, pose: float = 0.0, light: float = 0.0, seed: int = 0
+        self,
+        solid: Solid | None,
+        pose: float = 0.0,
+        light: float = 0.0,
+        seed: int = 0,
+        at: tuple[float, float] = (0, 0),
     ) -> np.ndarray:
-        """An RGB picture of a solid at ``pose``, with the lamp ``light`` degrees to the right."""
+        """An RGB picture of a solid at ``pose``, with the lamp ``light`` degrees to the right.
+
+        It stands ``at`` a place on the table: to the right, and away from the camera.
+        """
         import cv2
 
         width, height = self.size
         fine = np.empty((height * _FINE, width * _FINE, 3), np.uint8)
-        fine[0], parts = self.backdrop, [] if solid is None else [solid.turned(pose)]
+        fine[0], parts = (
+            self.backdrop,
+            [] if solid is None else [solid.turned(pose).moved((at[0], 0, -at[1]))],
+        )
         fine[1:] = fine[0]
         if self.platter is not None:
             platter = prism(_PLATTER_RADIUS, _PLATTER_HEIGHT, self.platter, 96)
             parts.append(platter.moved((0, -_PLATTER_HEIGHT, 0)))
         if parts:
-            seen = union(*parts).moved((0, -0.6, 0)).turned(self.elevation, axis=0)
-            x, y, z = np.moveaxis(seen.triangles, -1, 0)
-            nearness = _DISTANCE / (_DISTANCE - z)
-            scale = self.zoom * len(fine) * nearness
-            corners = np.stack(
-                [width * _FINE / 2 + x * scale, len(fine) / 2 - y * scale, nearness], -1
-            )
+            seen = self._seen(union(*parts))
+            corners = self._projected(seen.triangles, _FINE)
             _rasterise(corners, _shaded(seen, light), fine)
         picture = cv2.resize(fine, self.size, interpolation=cv2.INTER_AREA)
         noise = np.random.default_rng(seed).standard_normal(picture.shape, np.float32)
         return np.rint(picture + self.noise * noise).clip(0, 255).astype(np.uint8)
+
+    def pixels(self, places: np.ndarray) -> np.ndarray:
+        """Where places on the table, a row each, appear in the picture."""
+        points = np.insert(np.asarray(places, float) * (1, -1), 1, 0, axis=1)
+        return self._projected(self._seen(Solid(points, points)).triangles, 1)[:, :2] - 0.5
+
+    def _seen(self, solid: Solid) -> Solid:
+        return solid.moved((0, -0.6, 0)).turned(self.elevation, axis=0)
+
+    def _projected(self, points: np.ndarray, fine: int) -> np.ndarray:
+        """Points as x and y from the picture's corner, and their nearness."""
+        (x, y, z), (width, height) = np.moveaxis(points, -1, 0), np.multiply(self.size, fine)
+        nearness = _DISTANCE / (_DISTANCE - z)
+        scale = self.zoom * height * nearness
+        return np.stack([width / 2 + x * scale, height / 2 - y * scale, nearness], -1)
 
 
 def _shaded(solid: Solid, light: float) -> np.ndarray:

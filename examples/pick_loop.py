@@ -1,0 +1,28 @@
+"""A controller that asks and waits. Run `eigenview demo` first.
+
+On a real cell, each request would be "shoot", and `pick` would move a robot.
+"""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+COMMAND = [sys.executable, "-m", "eigenview", "recognize", "eigenview-demo/toys.eigenview", "-"]
+
+
+def pick(match):
+    """Stand in for the robot."""
+    x, y = match["place"] or match["position"]  # millimetres once calibrated, and pixels before
+    print(f"pick the {match['object']} at {x:.1f}, {y:.1f}, turned {match['pose']:.1f} degrees")
+
+
+with subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as eye:
+    for request in sorted(Path("eigenview-demo/test").glob("*.png")):
+        print(request, file=eye.stdin, flush=True)
+        answer = json.loads(eye.stdout.readline())
+        safe = [match for match in answer["matches"] if match["status"] == "ok"]
+        if safe:
+            pick(safe[0])
+        else:
+            print("leave it:", answer.get("error", "nothing is sure"))

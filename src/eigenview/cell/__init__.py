@@ -1,0 +1,1 @@
+"""Fit a model to its robot cell: a chosen zero, and a calibrated camera."""

@@ -1,0 +1,94 @@
+"""Where an object stood in its learned frames: the point where the turntable's axis met the table."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from eigenview.core.axes import Axis
+from eigenview.core.manifold import Manifold
+from eigenview.imaging import regions as column
+from eigenview.imaging.regions import Regions
+
+_FILLS = 0.88  # of its frame, in nearly every view, if each was cropped to the object
+_STEADY = 0.03  # of the side; centres that leave a smooth orbit by more were not on one turntable
+_NUDGE = 0.1  # along an axis, to find a slope
+
+
+class Footing(NamedTuple):
+    """How an appearance lay in its frames.
+
+    Attributes:
+        frame: Their width and height; zeros if they were cropped, or of several sizes.
+        pivot: The pixel where the axis met the table; the middle of the views if none shows.
+        placing: For each sample, shape ``(samples, 1 + axes, 3)``: the way from the region's centre
+            to the pivot, over its side, and that side; then their slopes. Empty if no axis shows.
+    """
+
+    frame: np.ndarray
+    pivot: np.ndarray
+    placing: np.ndarray
+
+    @classmethod
+    def unknown(cls, axes: int = 0) -> Self:
+        """Of views that show no frame."""
+        return cls(np.zeros(2), np.zeros(2), np.empty((0, 1 + axes, 3)))
+
+    @classmethod
+    def of(
+        cls, regions: Regions, axes: tuple[Axis, ...], places: np.ndarray, samples: np.ndarray
+    ) -> Self:
+        """From the views, without their margin. ``axes`` are those that vary."""
+        geometry, unknown = regions.geometry, cls.unknown(len(axes))
+        frames, centres = geometry[:, [column.FRAME_WIDTH, column.FRAME_HEIGHT]], geometry[:, :2]
+        spans = np.max(geometry[:, [column.WIDTH, column.HEIGHT]] / frames, axis=1)
+        if np.ptp(frames, axis=0).any() or np.quantile(spans, 0.25) > _FILLS:
+            return unknown
+        sides, names = geometry[:, column.SIDE], [axis.name for axis in axes]
+        framed = unknown._replace(frame=frames[0], pivot=centres.mean(axis=0))
+        if names[:1] != ["pose"] or not axes[0].loop or "rotation" in names or len(places) < 6:
+            return framed
+        harmonics = np.arange(min(4, len(np.unique(places[:, 0])) // 4 + 1))
+        waves = np.exp(1j * np.radians(places[:, :1]) * harmonics)
+        terms = np.hstack([waves.real, waves.imag])
+        orbit = np.linalg.lstsq(terms, centres)[0]
+        if np.abs(terms @ orbit - centres).mean() > _STEADY * sides.mean():
+            return framed
+        pivot = np.array([orbit[0, 0], _foot(regions)])
+        values = np.column_stack([(pivot - centres) / sides[:, None], sides])
+        curve, steps = Manifold.fit(axes, places, values), np.eye(len(axes)) * _NUDGE
+        at = curve.at(samples).astype(float)
+        slopes = [(curve.at(samples + step) - at) / _NUDGE for step in steps]
+        return cls(frames[0], pivot, np.stack([at, *slopes], axis=1))
+
+
+def _foot(regions: Regions) -> float:
+    """The row where the axis meets the table.
+
+    Over a turn, the mean reach of the base in any direction is that of a circle round the axis,
+    which appears as an ellipse. So that is fitted to the mean reach of the outline, downwards and
+    to either side, as far round as the base is what shows. A rounded underside passes for a base.
+    """
+    regions = regions.take(slice(None, None, 1 + len(regions.patches) // 72))
+    mattes, geometry = regions.patches[:, -1] / np.float32(255), regions.geometry
+    size, pixel = mattes.shape[1], geometry[:, [column.SIDE]] / mattes.shape[1]
+    steps, angles = np.arange(size) - (size - 1) / 2, np.radians(np.linspace(-75, 75, 31))
+    # The outline's lowest point in each column, to a part of a pixel.
+    last = size - 1 - np.argmax(mattes[:, ::-1] > 0.5, axis=1)
+    below = np.minimum(last[:, None] + [[0], [1]], size - 1)
+    bottoms = steps[last] - 0.5 + np.take_along_axis(mattes, below, 1).sum(axis=1)
+    bottoms[mattes.max(axis=1) <= 0.5] = -10 * size
+    reaches = np.max(steps[:, None] * np.sin(angles) + bottoms[:, :, None] * np.cos(angles), axis=1)
+    reach = np.mean(pixel * reaches + geometry[:, [column.Y]] * np.cos(angles), axis=0)
+    reach = (reach + reach[::-1]) / 2
+
+    for widest in (75, 60, 45):
+        used = np.abs(angles) < np.radians(widest + 1)
+        sin, cos, fits = np.sin(angles[used]), np.cos(angles[used]), []
+        for flatness in np.linspace(0, 1, 51):
+            terms = np.column_stack([cos, np.hypot(sin, flatness * cos)])
+            row_and_radius = np.linalg.solve(terms.T @ terms, terms.T @ reach[used])
+            fits.append((np.std(terms @ row_and_radius - reach[used]), row_and_radius[0]))
+        miss, row = min(fits)
+        if miss < 0.03 * pixel.mean():
+            break
+    return float(row)
