@@ -4,6 +4,7 @@ python run.py demo          any eigenview command
 python run.py test          the tests
 python run.py lint          ruff, mypy and the import layers
 python run.py benchmarks    accuracy and speed beside the peers
+python run.py docs          the manual, as a site in site/
 """
 
 import hashlib
@@ -19,6 +20,7 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 TASKS = {
     "test": [["python", "-m", "pytest"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
+    "docs": [["mkdocs", "build", "--strict", "--quiet"]],
     "benchmarks": [["python", "-m", "benchmarks"]],
 }
 

@@ -6,7 +6,18 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import accuracy, cameras, cell, faces, robust, speed, templates, trust
+from benchmarks import (
+    accuracy,
+    cameras,
+    cell,
+    faces,
+    interfaces,
+    robust,
+    scale,
+    speed,
+    templates,
+    trust,
+)
 from benchmarks.common import processor
 from eigenview.core.threads import cores
 
@@ -33,7 +44,9 @@ SECTIONS = {
     "compression": faces.compression,
     "speed": speed.recognition,
     "eigenspace": speed.eigenspace,
-    "process": speed.whole_process,
+    "process": interfaces.whole_process,
+    "interfaces": interfaces.every_feature,
+    "scale": scale.thousand_objects,
 }
 
 parser = argparse.ArgumentParser(prog="python run.py benchmarks", description=__doc__)

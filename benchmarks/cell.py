@@ -126,8 +126,8 @@ def symmetry():
 def on_the_table():
     """Rendered scenes: a table of 300 x 200 mm, seen at 50° from 400 mm, calibrated by the board.
 
-    Objects are learned in the middle, and shown anywhere. Without the correction, the pose is as the
-    camera sees it, and the place is that of the region's centre.
+    Objects are learned in the middle, and shown anywhere. Without the correction, the pose is as
+    the camera sees it, and the place is that of the region's centre.
     """
     header(
         "Object",

@@ -1,17 +1,15 @@
 """Times beside the peers', from one run."""
 
-import subprocess
-import sys
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import Split, data, duration, header, one_by_one, race, row, sides
+from benchmarks.common import Split, duration, header, one_by_one, race, row, sides
 from eigenview import Eigenspace
+from eigenview.core.threads import cores
 
 PIXELS = {"features": "pixels", "size": 32, "cropped": True}
+NEAREST = PIXELS | {"method": "nearest"}
 
 
 def compare(work, ours, peers, count=1, rounds=5):
@@ -61,6 +59,15 @@ def recognition():
     learners = {name: partial(ScikitLearn, learn.images, peer.size) for name, peer in peers.items()}
     compare("COIL-100, defaults: learn", learn.learn, learners, rounds=2)
 
+    nearest, same = learn.learn(**NEAREST), {"NumPy + FAISS": flat, "scikit-learn, 32 px": small}
+    label = "COIL-100, the same work (`nearest`, pixels at 32 px, cropped)"
+    each(f"{label}: one image", nearest, same, images)
+    faiss.omp_set_num_threads(cores())
+    batches = {name: partial(peer.many, images) for name, peer in same.items()}
+    compare("The same: a batch", lambda: list(nearest.recognize_many(images)), batches, len(images))
+    learners = {name: partial(type(peer), learn.images, 32) for name, peer in same.items()}
+    compare("The same: learn", partial(learn.learn, **NEAREST), learners, rounds=2)
+
     learn, test = sides("coil20-36")
     name = "OpenCV EigenFaces, 32 px"
     each(
@@ -97,47 +104,3 @@ def eigenspace():
     exact = PCA(10, svd_solver="arpack").fit(vectors).explained_variance_
     error = np.abs(Eigenspace.fit(vectors.astype(np.float32), 10).variances / exact - 1).max()
     print(f"\nThe variances differ from ARPACK's by at most {error:.4%}.")
-
-
-def whole_process():
-    """The command line on COIL-100, from start to exit."""
-    header("Command", "Time", "Peak memory")
-    with tempfile.TemporaryDirectory() as folder:
-        model = Path(folder, "coil.eigenview")
-        commands = {
-            "learn coil100-36-learn.csv": [
-                "learn",
-                data("splits", "coil100-36-learn.csv"),
-                "-o",
-                model,
-            ],
-            "recognize, one file": ["recognize", model, data("coil100", "obj1__5.png")],
-            "recognize, 7,200 files": ["recognize", model, data("coil100"), "--json"],
-            "--help": ["--help"],
-        }
-        for name, arguments in commands.items():
-            seconds, peak = min(measured_run(arguments) for _ in range(3))
-            row(f"`{name}`", f"{seconds:.2f} s", f"{peak / 1e6:.0f} MB")
-        print(
-            f"\nThat model takes {model.stat().st_size / 100e6:.2f} MB for each object of 36 views."
-        )
-
-
-def measured_run(arguments):
-    """The seconds and peak bytes of a command. A fresh launcher keeps this process's peak out."""
-    launcher = (
-        "import resource, subprocess, sys, time; start = time.perf_counter();"
-        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    command = [
-        sys.executable,
-        "-c",
-        launcher,
-        sys.executable,
-        "-m",
-        "eigenview",
-        *map(str, arguments),
-    ]
-    seconds, peak = subprocess.run(command, check=True, capture_output=True).stdout.split()
-    return float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024)

@@ -84,7 +84,7 @@ def test_bad_input_is_one_line_and_spares_the_model(run, model_file, folder, tmp
     for arguments, words in [
         (("learn", tmp_path / "absent", "-o", path), "absent"),
         (("learn", tmp_path / "bad.csv", "-o", path), "bad.csv, row 2"),
-        (("learn", folder, "-o", tmp_path / "bad.csv"), "is not a model"),
+        (("learn", folder, "-o", tmp_path / "bad.csv"), "is no model"),
         (("learn", folder, "-o", tmp_path), "folder"),
         (("add", path, folder), "--repeated"),
         (("remove", path, "cat"), "'cat'"),

@@ -1,13 +1,15 @@
 """Run every `sh` and `python` block of the docs. Blocks that need hardware are marked `console`."""
 
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
 
 import pytest
 
-from eigenview.cli.main import main
+import eigenview
+from eigenview.cli.main import app, main
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -47,3 +49,15 @@ def test_the_examples_of_a_page_run(page, beside_the_demo, run):
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / target).exists()
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_an_example_runs(script, beside_the_demo, capfd):
+    runpy.run_path(str(script), run_name="__main__")
+    assert capfd.readouterr().out
+
+
+def test_the_reference_lists_every_command_and_name():
+    reference = (ROOT / "docs" / "reference.md").read_text("utf-8")
+    commands = [f"`{name}" for name in app if not name.startswith("-")]
+    assert [name for name in (*commands, *eigenview.__all__) if name not in reference] == []

@@ -199,11 +199,13 @@ def test_tracking_follows_jumps_swaps_and_newcomers(model):
             assert 0 <= match.pose < 360
 
 
-def test_tracking_keeps_to_one_of_two_like_poses():
+@pytest.mark.parametrize(("order", "status"), [(1, "ambiguous"), (2, "ok")])
+def test_tracking_keeps_to_one_of_two_like_poses(order, status):
     learned = eigenview.learn(
         [Studio().shoot(BRICK, p, seed=p) for p in POSES],
         objects="brick",
         parameters={"pose": POSES},
+        symmetry={"brick": order},
     )
     matches = [
         each[0]
@@ -212,7 +214,7 @@ def test_tracking_keeps_to_one_of_two_like_poses():
     assert (
         around([each.pose for each in matches[1:]], [each.pose for each in matches[:-1]]).max() < 10
     )
-    assert {each.status for each in matches} == {"ambiguous"}
+    assert {each.status for each in matches} == {status}
 
 
 class Webcam:

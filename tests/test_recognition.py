@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import eigenview
+from eigenview.rig.studio import Studio
 from tests.toys import BACKDROP, LEARNED, around, assert_is, learn_toys, shoot, views
 
 NEW = (3.7, 97.0, 141.3, 232.5, 359.9)
@@ -90,7 +91,7 @@ def test_box_mask_and_position_are_the_objects(model):
     (match,) = model.recognize(shoot("house", 97))
     assert np.sum(match.mask & truth) / np.sum(match.mask | truth) > 0.97
     assert match.box == pytest.approx(cv2.boundingRect(truth.astype(np.uint8)), abs=2)
-    assert match.position == pytest.approx(np.argwhere(truth).mean(axis=0)[::-1], abs=0.5)
+    assert match.position == pytest.approx(tuple(Studio().pixels([(0, 0)])[0]), abs=3)
     assert json.loads(json.dumps(match.to_dict()))["pose"] == match.pose
 
 

@@ -191,7 +191,7 @@ def test_bad_scenes(model, refused, options, words):
 def test_the_preview_marks_the_odd_view(model):
     pictures, labels = views(["duck"])
     pictures[5] = shoot("truck", 0)
-    learned = eigenview.learn(pictures, **labels)
+    learned = eigenview.learn(pictures, **labels, screen=False)
     odd = odd_views(learned)
     assert (list(odd), odd_views(model)) == ([5], {})
     changed = np.argwhere(contact_sheet(learned, odd) != contact_sheet(learned, {}))

@@ -41,7 +41,7 @@ def test_the_same_from_behind_is_named_but_ambiguous():
     brick = union(box((1.4, 0.6, 0.7), (200, 120, 80)), prism(0.2, 1, (90, 160, 220)))
     pictures = [Studio().shoot(brick, pose, seed=pose) for pose in POSES]
     learned = eigenview.learn(pictures, objects="brick", parameters={"pose": POSES})
-    (match,) = learned.recognize(Studio().shoot(brick, 52))
+    (match,) = learned.symmetric({"brick": "none"}).recognize(Studio().shoot(brick, 52))
     assert (match.status, match.object) == ("ambiguous", "brick")
     assert sorted([match.pose, match.alternatives[0].parameters["pose"]]) == pytest.approx(
         [52, 232], abs=2
@@ -49,11 +49,12 @@ def test_the_same_from_behind_is_named_but_ambiguous():
     assert match.uncertainty["pose"] == 180
 
 
-def test_the_same_from_all_round_is_never_ok():
-    learned = learn_toys(["pawn"])
+def test_the_same_from_all_round_has_no_sure_pose():
+    learned, undeclared = learn_toys(["pawn"]), learn_toys(["pawn"], symmetry={"pawn": "none"})
     for pose in (4, 52, 97, 200):
         (match,) = learned.recognize(shoot("pawn", pose))
-        assert (match.status, match.object) == ("ambiguous", "pawn")
+        assert (match.object, match.period, match.uncertainty) == ("pawn", 0, {"pose": 180})
+        assert undeclared.recognize(shoot("pawn", pose))[0].status == "ambiguous"
 
 
 def test_scores_match_a_count_by_hand(model):

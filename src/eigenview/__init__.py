@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from eigenview import faces, templates
+    from eigenview import faces, figures, templates
     from eigenview.cell.adjust import calibrate, zero
     from eigenview.compression.archive import Archive, decompress
     from eigenview.compression.compress import compress
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from eigenview.model.settings import Settings
     from eigenview.objects.learn import learn
     from eigenview.reporting.drawing import draw
+    from eigenview.reporting.report import Report, report
     from eigenview.rig.capture import capture
 
 __version__ = "0.1.0"
@@ -42,6 +43,7 @@ __all__ = [
     "Model",
     "ModelFileError",
     "OptionError",
+    "Report",
     "Settings",
     "SourceError",
     "Tuning",
@@ -52,16 +54,19 @@ __all__ = [
     "draw",
     "evaluate",
     "faces",
+    "figures",
     "learn",
     "load",
+    "report",
     "templates",
     "tune",
     "zero",
 ]
 
 # Names load on first use, so that `eigenview --help` need not wait for NumPy and Numba.
-_PACKAGES = ("faces", "templates")
+_PACKAGES = ("faces", "figures", "templates")
 _HOMES = {
+    "reporting.report": ("Report", "report"),
     "cell.adjust": ("calibrate", "zero"),
     "evaluation.tuning": ("Tuning", "tune"),
     "compression.archive": ("Archive", "decompress"),

@@ -1,6 +1,7 @@
 """The answers for a list of inputs, in order: pictures in batches, and films frame by frame."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Executor
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -25,6 +26,7 @@ def answers(
     inputs: Sequence[Path | int],
     options: dict[str, Any],
     progress: Progress,
+    executor: Executor | None,
     *,
     track: bool,
 ) -> Generator[Answer, None, None]:
@@ -34,7 +36,9 @@ def answers(
             for source in group:
                 yield from _frames(model, source, options, progress)
         else:
-            yield from _pictures(model, list(map(str, group)), options, progress, track)
+            many = partial(model.recognize_many, executor=executor, **options)
+            recognise = partial(model.track, **options) if track else many
+            yield from _pictures(recognise, list(map(str, group)), progress, far=bool(executor))
 
 
 def _pixels(path: str) -> np.ndarray:
@@ -42,11 +46,12 @@ def _pixels(path: str) -> np.ndarray:
 
 
 def _pictures(
-    model: Model, paths: list[str], options: dict[str, Any], progress: Progress, track: bool
+    recognise: Any, paths: list[str], progress: Progress, *, far: bool
 ) -> Iterator[Answer]:
+    """Workers that are ``far`` away have another working folder."""
     errors: list[str] = []
-    recognise: Any = model.track if track else model.recognize_many
-    found = recognise(paths, on_error=lambda _, error: errors.append(str(error)), **options)
+    given = [Path(each).absolute() for each in paths] if far else paths
+    found = recognise(given, on_error=lambda _, error: errors.append(str(error)))
     for done, (path, matches) in enumerate(zip(paths, found, strict=True), 1):
         yield Result(path, None, matches, errors.pop() if errors else None), partial(_pixels, path)
         progress("Recognising", done, len(paths))

@@ -100,7 +100,8 @@ def calibrate(
     with progress_bar() as progress:
         loaded = eigenview.load(model, progress=progress)
         result = eigenview.calibrate(loaded, image, square=square, points=points, distance=distance)
-    assert (camera := result.record.cell.camera) is not None
+    camera = result.record.cell.camera
+    assert camera is not None
     print(f"The points are placed to within {camera.error:.2f} mm on average.")
     _save(result, output or model)
 

@@ -26,7 +26,7 @@ def demo(folder: Path = Path("eigenview-demo"), /) -> None:
     print(f"Learned {', '.join(model.objects)} from {len(model.record.labels)} rendered pictures:")
     print("every 10 degrees, under three lamps. These views are new, and so is the pawn.\n")
     rows = []
-    for file, name, truth, match in scores.outcomes:
+    for file, name, truth, match, _ in scores.outcomes:
         assert match is not None
         answers = [measured(match, axis) if match.object else "" for axis in ("pose", "light")]
         pose, light = (f"{value:6.1f}" for value in truth.values())
@@ -36,5 +36,5 @@ def demo(folder: Path = Path("eigenview-demo"), /) -> None:
     table(("picture", "shows", "named", "status", "pose", "estimated", "light", "estimated"), rows)
     errors = ", ".join(f"{axis} {error.mean:.2f}°" for axis, error in scores.errors.items())
     print(f"\nMean error: {errors}. The pictures and the model are in {printable(folder)}. Try:")
-    for command in (("recognize", path, folder / "test" / "1.png"), ("info", path)):
+    for command in (("recognize", path, folder / "test" / "1.png"), ("report", path, to_test)):
         print("  eigenview", printable(shlex.join(map(str, command))))

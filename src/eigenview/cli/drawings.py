@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from eigenview.files import images, video
 def drawing_to(
     out: Path,
     inputs: Sequence[Path | int],
-    draw: Callable[[np.ndarray, Any], np.ndarray],
+    draw: Callable[[Result, np.ndarray], np.ndarray],
     spared: Sequence[Path] = (),
 ) -> Iterator[Callable[[Result, np.ndarray], None]]:
     """Yield a function that draws a result on its picture and saves it.
@@ -40,7 +39,7 @@ def drawing_to(
         films = list(filter(video.is_film, files))
         rate = video.Film(films[0]).rate if films else 10.0
         with video.writing(out, rate) as add_frame:
-            yield lambda result, pixels: add_frame(draw(pixels, result.matches))
+            yield lambda result, pixels: add_frame(draw(result, pixels))
         return
     taken: set[str] = set()
 
@@ -53,6 +52,6 @@ def drawing_to(
             copy += 1
             name = f"{stem} ({copy})"
         taken.add(name.lower())
-        images.write(out if single else out / f"{name}.png", draw(pixels, result.matches))
+        images.write(out if single else out / f"{name}.png", draw(result, pixels))
 
     yield save

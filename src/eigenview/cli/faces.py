@@ -48,8 +48,8 @@ def export(model: Path, folder: Path, /, *, face: Path | None = None, count: int
         face: The picture to rebuild. By default, the first that was learned.
         count: How many eigenfaces to save. By default, 16.
     """
+    from eigenview.figures.pixels import eigenfaces
     from eigenview.files import images
-    from eigenview.reporting.eigenimages import eigenfaces
 
     with progress_bar() as progress:
         pictures = eigenfaces(eigenview.load(model, progress=progress), face, count)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import eigenview
 from eigenview.cli import summaries
+from eigenview.cli.cluster import executor_at
 from eigenview.cli.options import Method, Output, Reading, Scene, given
 from eigenview.cli.terminal import progress_bar, say
 from eigenview.core.errors import listed
@@ -19,6 +20,7 @@ def learn(
     *,
     output: Annotated[Path, Output],
     preview: Path | None = None,
+    scheduler: str | None = None,
     json: bool = False,
     reading: Reading | None = None,
     scene: Scene | None = None,
@@ -30,11 +32,14 @@ def learn(
         source: Folders of pictures, CSV manifests, or films of one object turning.
         output: The model file to write.
         preview: Also write this picture: what was cut out of each view, with odd ones marked.
+        scheduler: The address of a Dask scheduler to do the work on.
         json: Describe the model as JSON.
     """
     check_output(output)
-    with progress_bar() as progress:
-        model = eigenview.learn(source, progress=progress, **given(reading, scene, method))
+    with progress_bar() as progress, executor_at(scheduler) as executor:
+        paths = [each.absolute() for each in source] if executor else source
+        options = given(reading, scene, method)
+        model = eigenview.learn(paths, progress=progress, executor=executor, **options)
     finish(model, output, json)
     if preview is not None:
         _write_preview(model, preview)
@@ -107,6 +112,7 @@ def _write_preview(model: "Model", path: Path) -> None:
     odd = odd_views(model)
     images.write(path, contact_sheet(model, odd))
     marked = [f"{model.record.labels[i].source} ({reason})" for i, reason in odd.items()]
+    marked += [f"{label.source} (left out)" for label in model.record.left_out]
     say(f"Wrote {path}. Odd views: {listed(marked, 10) or 'none'}.")
 
 

@@ -7,7 +7,17 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from eigenview import __version__
-from eigenview.cli import capturing, cell, compressing, demo, faces, learning, matching, recognising
+from eigenview.cli import (
+    capturing,
+    cell,
+    compressing,
+    demo,
+    faces,
+    learning,
+    matching,
+    recognising,
+    reports,
+)
 from eigenview.cli.terminal import complain
 from eigenview.core.errors import EigenviewError, OptionError
 
@@ -27,6 +37,7 @@ for order, command in enumerate(
         learning.learn,
         recognising.recognize,
         recognising.evaluate,
+        reports.report,
         learning.info,
         learning.add,
         learning.remove,
@@ -39,6 +50,7 @@ for order, command in enumerate(
         _faces,
         compressing.compress,
         compressing.decompress,
+        reports.experiment,
     )
 ):
     app.command(command)  # type: ignore[call-overload]

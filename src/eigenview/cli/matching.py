@@ -66,7 +66,9 @@ def match(
             from eigenview.cli.drawings import drawing_to
             from eigenview.reporting.drawing import draw_hits
 
-            save = stack.enter_context(drawing_to(draw, [*inputs], draw_hits, spared=[template]))
+            save = stack.enter_context(
+                drawing_to(draw, inputs, lambda r, pixels: draw_hits(pixels, r.matches), [template])
+            )
         paths = list(map(str, inputs))
         show = print_json if json else _csv_printer() if csv else _table_printer(paths)
         for result in until_interrupted(_results(prepared, paths, threshold, overlap)):

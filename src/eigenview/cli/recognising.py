@@ -1,13 +1,15 @@
 """Commands that ask a model."""
 
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import eigenview
 from eigenview.cli import results, summaries
+from eigenview.cli.cluster import executor_at
 from eigenview.cli.options import Format, Looking, Reading, Scene, given
 from eigenview.cli.terminal import complain, progress_bar, say, until_interrupted
 from eigenview.core.errors import OptionError
@@ -24,8 +26,10 @@ def recognize(
     json: Format = False,
     csv: Format = False,
     draw: Path | None = None,
+    explain: Path | None = None,
     track: bool = False,
     camera: int = 0,
+    scheduler: str | None = None,
     scene: Scene | None = None,
     looking: Looking | None = None,
 ) -> int:
@@ -38,8 +42,10 @@ def recognize(
         json: Print a line of JSON for each picture or frame.
         csv: Print a row of CSV for each match.
         draw: Draw the matches into this picture, this folder, or this film ending in .webm.
+        explain: Draw every step of the largest match into this picture, or this folder.
         track: The pictures are consecutive frames. Films and cameras are always tracked.
         camera: The camera that the request "shoot" uses. By default, 0.
+        scheduler: The address of a Dask scheduler to recognise the pictures on.
     """
     from eigenview.cli.answers import answers
     from eigenview.sources.inputs import expand
@@ -47,7 +53,7 @@ def recognize(
     if Path("-") in input:
         from eigenview.cli.asking import serve
 
-        if len(input) > 1 or csv or draw or track:
+        if len(input) > 1 or csv or draw or explain or track:
             raise OptionError(
                 "Requests from standard input go with no other input, and are answered in JSON."
             )
@@ -59,20 +65,19 @@ def recognize(
         # On a terminal, the rows themselves show the progress.
         progress = stack.enter_context(progress_bar(not sys.stdout.isatty()))
         loaded, inputs = eigenview.load(model, progress=progress), expand(input)
-        if draw is not None:
-            from eigenview.cli.drawings import drawing_to
-
-            save = stack.enter_context(drawing_to(draw, inputs, eigenview.draw))
+        savers = _savers(stack, loaded, inputs, given(scene, looking), draw, explain)
         show = _printer(loaded, inputs, json=json, csv=csv)
-        stream = answers(loaded, inputs, given(scene, looking), progress, track=track)
+        executor = stack.enter_context(executor_at(scheduler))
+        stream = answers(loaded, inputs, given(scene, looking), progress, executor, track=track)
         for result, pixels in until_interrupted(stack.enter_context(closing(stream))):
             show(result)
             strangers |= any(match.status == "unknown" for match in result.matches)
             if result.error:
                 complain(result.error)
                 failed = True
-            elif draw is not None:
-                save(result, pixels())
+            else:
+                for save in savers:
+                    save(result, pixels())
     if strangers and not (
         loaded.settings.faces or (looking and (looking.occlusion or looking.search))
     ):
@@ -80,6 +85,32 @@ def recognize(
             "If an unknown object is partly hidden, try --occlusion; if it is in clutter, --search."
         )
     return int(failed)
+
+
+def _savers(
+    stack: ExitStack,
+    model: "Model",
+    inputs: list[Path | int],
+    options: dict[str, Any],
+    draw: Path | None,
+    explain: Path | None,
+) -> list[Callable[[results.Result, Any], None]]:
+    """What saves a result's pictures: one for each that was asked for."""
+    if draw is None and explain is None:
+        return []
+    from eigenview.cli.drawings import drawing_to
+
+    def drawn(result: results.Result, pixels: Any) -> Any:
+        return eigenview.draw(pixels, result.matches)
+
+    def explained(result: results.Result, pixels: Any) -> Any:
+        image = (
+            result.source if result.frame is None else pixels
+        )  # a file may have an alpha channel
+        return eigenview.figures.explain(model, image, **options).pixels()
+
+    wanted = (draw, drawn), (explain, explained)
+    return [stack.enter_context(drawing_to(out, inputs, how)) for out, how in wanted if out]
 
 
 def _printer(model: "Model", inputs: list[Path | int], *, json: bool, csv: bool) -> results.Printer:
@@ -126,7 +157,7 @@ def evaluate(
         axes = loaded.axes
         measures = [name for axis in axes for name in (f"true_{axis}", axis, f"{axis}_uncertainty")]
         results.write_row(["source", "true_object", "status", "object", "nearest", *measures])
-        for file, name, truth, m in scores.outcomes:
+        for file, name, truth, m, _ in scores.outcomes:
             answer = (m.status, m.object, m.nearest) if m else ("empty", None, None)
             columns = (truth, m.parameters, m.uncertainty) if m else (truth, {}, {})
             results.write_row(

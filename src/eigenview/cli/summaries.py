@@ -80,11 +80,11 @@ def _cell_lines(model: "Model", *, full: bool) -> list[str]:
         lines.append(f"Symmetric: {orders(advice.symmetric)}.")
     if advice.likely_symmetric:
         lines.append(
-            f"Nearly symmetric; eigenview symmetry can declare it: {orders(advice.likely_symmetric)}."
+            f"Nearly symmetric (see eigenview symmetry): {orders(advice.likely_symmetric)}."
         )
     if full and advice.centred:
         lines.append(
-            f"The views show no axis, so the position is the region's centre: {listed(advice.centred)}."
+            f"No axis shows, so the position is the region's centre: {listed(advice.centred)}."
         )
     lines += [
         f"Zero of {z.object}: {z.axis} {z.learned:.2f} is reported as {z.stated:g}."

@@ -5,6 +5,7 @@ centred: the part of the mean that lies outside the space is one more axis. A po
 then its vector's length, and the distance off the space follows by Pythagoras.
 """
 
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -45,6 +46,7 @@ class Frame(NamedTuple):
     origin: np.ndarray  # (coordinates,) where the mean lies
 
     @classmethod
+    @lru_cache(maxsize=1)  # without object spaces, every trial asks for the universal one
     def of(cls, space: Eigenspace) -> Self:
         """The frame of an eigenspace of vectors of length 1."""
         inside = space.basis @ space.mean

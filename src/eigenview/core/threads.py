@@ -1,15 +1,19 @@
 """Run work on all cores, in order, without reading far ahead."""
 
 import os
+import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _BATCH_BYTES = 4 << 20
+_IN_FLIGHT = 32  # tasks on an executor, whose size is not known
+_KEPT = 3  # kinds of work that a worker remembers
 
 # Told what is being done, how many steps of it are done, and of how many.
 Progress = Callable[[str, int, int], None]
@@ -25,20 +29,57 @@ def cores() -> int:
     return len(usable) or os.cpu_count() or 1
 
 
-def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """``map`` on a pool of threads, a few items ahead of the consumer."""
-    workers = cores()
-    pool = ThreadPoolExecutor(workers)
+def in_order(
+    work: Callable[[Item], Result], items: Iterable[Item], executor: Executor | None = None
+) -> Iterator[Result]:
+    """``map`` on a pool of threads, or on the user's executor, a few items ahead of the consumer."""
+    ahead = cores() if executor is None else _IN_FLIGHT
+    pool = ThreadPoolExecutor(ahead)
+    if executor is not None and not isinstance(executor, ThreadPoolExecutor):
+        work = partial(_remotely, executor, os.urandom(16), pickle.dumps(work))
+    elif executor is not None:
+        work = partial(_by, executor, work)
     waiting: deque[Future[Result]] = deque()
     try:
         for item in items:
             waiting.append(pool.submit(work, item))
-            while waiting and (len(waiting) > workers or waiting[0].done()):
+            while waiting and (len(waiting) > ahead or waiting[0].done()):
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def each_of(
+    work: Callable[[Item], Result], items: Iterable[Item], executor: Executor | None
+) -> Iterator[Result]:
+    """``in_order`` for work that holds the GIL, and so would gain nothing from threads here."""
+    return map(work, items) if executor is None else in_order(work, items, executor)
+
+
+def _by(executor: Executor, work: Callable[..., Result], *arguments: Any) -> Result:
+    return executor.submit(work, *arguments).result()
+
+
+def _remotely(executor: Executor, key: bytes, packed: bytes, item: Any) -> Any:
+    """The work may hold a whole model, so it is sent only to a worker that says that it lacks it."""
+    for payload in (None, packed):
+        if results := _by(executor, _on_worker, key, payload, item, os.urandom(8)):
+            return results[0]
+
+
+_received: dict[bytes, Callable[[Any], Any]] = {}
+
+
+def _on_worker(key: bytes, packed: bytes | None, item: Any, unique: bytes) -> list[Any]:
+    """``unique`` keeps a scheduler from answering with what an earlier, equal call returned."""
+    work = _received.get(key)
+    if work is None and packed is not None:
+        work = _received[key] = pickle.loads(packed)  # from the user's own process, never a file
+        for old in list(_received)[:-_KEPT]:
+            _received.pop(old, None)
+    return [] if work is None else [work(item)]
 
 
 def batches(items: Iterable[Item]) -> Iterator[list[Item]]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, Self, Unpack
 
 import numpy as np
@@ -26,6 +26,7 @@ class Outcome(NamedTuple):
     object: str
     parameters: dict[str, float]
     match: Match | None
+    image: Any = None  # as the source gave it
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Evaluation:
         strangers: The test views of objects that were not learned.
         strangers_named: The share of those that were given a name.
         outcomes: Every view's result.
+        bgr: Their arrays are in OpenCV's order.
     """
 
     views: int
@@ -73,6 +75,7 @@ class Evaluation:
     strangers: int
     strangers_named: float | None
     outcomes: list[Outcome]
+    bgr: bool = False
 
     @classmethod
     def of(cls, model: Model, outcomes: list[Outcome]) -> Self:
@@ -96,7 +99,9 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """The scores, without the outcomes, as values that JSON can hold."""
-        values = {name: value for name, value in vars(self).items() if name != "outcomes"}
+        values = {
+            name: value for name, value in vars(self).items() if name not in ("outcomes", "bgr")
+        }
         return values | {
             **{
                 key: {name: asdict(error) for name, error in values[key].items()}
@@ -141,10 +146,12 @@ def evaluate(
     outcomes = []
     for view, matches in zip(views, _answers(model, views, looking), strict=True):
         outcomes.append(
-            Outcome(view.name, view.object, view.parameters, matches[0] if matches else None)
+            Outcome(
+                view.name, view.object, view.parameters, matches[0] if matches else None, view.image
+            )
         )
         progress("Recognising views", len(outcomes), len(views))
-    return Evaluation.of(model, outcomes)
+    return replace(Evaluation.of(model, outcomes), bgr=scene.bgr)
 
 
 def _answers(model: Model, views: list[View], options: dict[str, Any]) -> Iterator[list[Match]]:
@@ -166,7 +173,7 @@ def _share(flags: Iterable[object]) -> float | None:
 def axis_rows(model: Model, outcomes: list[Outcome], *, in_period: bool) -> dict[str, np.ndarray]:
     """For each axis, a row of errors and one of error bars, where the nearest name is right."""
     pairs = defaultdict(list)
-    for _, name, truth, match in outcomes:
+    for _, name, truth, match, _ in outcomes:
         if match and match.nearest == name:
             axes = model.objects[name].stances[match.stance].axes
             for i, axis in enumerate(axes):

@@ -26,7 +26,7 @@ def write(
     label = {"kind": kind, "version": version, "header": text}
     label["sha256"] = _checksum(label, arrays)
     with replacing(path) as temporary:
-        temporary.write_bytes(safetensors.numpy.save(arrays, {_KEY: json.dumps(label)}))
+        safetensors.numpy.save_file(arrays, temporary, {_KEY: json.dumps(label)})
 
 
 def read(

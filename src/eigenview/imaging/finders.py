@@ -42,7 +42,7 @@ class WholeImage:
         if mask is not None:
             patches[0, -1] = _resized(mask, self.size)[0, 0]
         if self.margin:
-            patches = np.pad(patches, [(0, 0), (0, 0), *[(self.margin, self.margin)] * 2], "edge")
+            patches = _with_margin(patches, self.margin)
         return Found(Regions(patches, column.whole(pixels.shape)), _NO_OUTLINE, picture)
 
 
@@ -67,6 +67,19 @@ def _shrunk(pixels: np.ndarray, size: int) -> np.ndarray:
     for i in range(len(matte)):
         matte[i] = 255
     return patches
+
+
+@brief
+def _with_margin(patches: np.ndarray, margin: int) -> np.ndarray:
+    """One patch, with its edges repeated outwards."""
+    _, planes, size, _ = patches.shape
+    out = np.empty((1, planes, size + 2 * margin, size + 2 * margin), np.uint8)
+    for c in range(planes):
+        for y in range(out.shape[2]):
+            row, line = patches[0, c, min(max(y - margin, 0), size - 1)], out[0, c, y]
+            for x in range(len(line)):
+                line[x] = row[min(max(x - margin, 0), size - 1)]
+    return out
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,7 +38,8 @@ class Regions(NamedTuple):
 
     def has_colour(self) -> bool:
         """Whether any pixel is further from grey than a video codec leaves a grey one."""
-        return bool(np.ptp(self.patches[:, :-1], axis=1).max(initial=0) > 8)
+        colours = self.patches[:, :-1]
+        return colours.shape[1] > 1 and bool(np.ptp(colours, axis=1).max(initial=0) > 8)
 
     def trimmed(self, margin: int) -> "Regions":
         """The same regions with ``margin`` pixels taken off each side."""

@@ -31,21 +31,21 @@ class Lesson(NamedTuple):
     label: Label
     axes: tuple[Axis, ...]
     places: np.ndarray  # along the axes that vary
-    regions: Regions  # without their margin
+    regions: Regions  # with their margin, which spares a copy
     symmetry: Symmetry
     name_vectors: np.ndarray
     pose_vectors: np.ndarray
     disturbed: np.ndarray  # the pose vectors of the same views, as if shot again
 
     @classmethod
-    def of(cls, record: Record, views: slice, settings: Settings) -> Self:
-        """Describe the views of one stance of a record."""
-        regions, axes, places = stance_of(record, views, settings)
+    def of(cls, record: Record, settings: Settings) -> Self:
+        """Describe the record of one stance."""
+        regions, axes, places = stance_of(record, slice(None), settings)
         by_moments = None if settings.cropped else settings.crop == "moments"
         shaken = disturbed(regions, settings.size, by_moments=by_moments)
-        regions, label = regions.trimmed(MARGIN), record.labels[views.start]
-        for_name, for_pose = describe(regions, settings)
-        symmetry = Symmetry.of(regions, for_pose, tuple(a for a in axes if a.varies), places)
+        trimmed, label = regions.trimmed(MARGIN), record.labels[0]
+        for_name, for_pose = describe(trimmed, settings)
+        symmetry = Symmetry.of(trimmed, for_pose, tuple(a for a in axes if a.varies), places)
         symmetry = symmetry._replace(order=record.cell.symmetries.get(label.object, symmetry.order))
         again = FEATURES[settings.pose_features](shaken)
         return cls(label, axes, places, regions, symmetry, for_name, for_pose, again)
@@ -134,14 +134,16 @@ class Appearance:
         axes = tuple(axis for axis in lesson.axes if axis.varies)
         vectors, places = lesson.pose_vectors, lesson.places
 
-        def manifold_in(space: Eigenspace, vectors: np.ndarray, kept: np.ndarray) -> Manifold:
-            points = space.project(vectors[kept])
+        named = universal.project(lesson.name_vectors)
+
+        def manifold_of(points: np.ndarray, kept: np.ndarray) -> Manifold:
             return Manifold.fit(axes, places[kept], points, smooth=settings.interpolate)
 
         def fit(kept: np.ndarray) -> tuple[Eigenspace, Manifold]:
-            own = settings.object_dimensions
-            space = Eigenspace.fit(vectors[kept], own) if own else universal
-            return space, manifold_in(space, vectors, kept)
+            if not settings.object_dimensions:
+                return universal, manifold_of(named[kept], kept)
+            space = Eigenspace.fit(own := vectors[kept], settings.object_dimensions)
+            return space, manifold_of(space.project(own), kept)
 
         def chart_of(kept: np.ndarray) -> Chart:
             space, manifold = fit(kept)
@@ -152,7 +154,7 @@ class Appearance:
         everything = np.ones(len(vectors), bool)
         space, manifold = fit(everything)
         samples, slack = manifold.sample(_STEP if settings.rerank else _FINE_STEP)
-        in_universal = manifold_in(universal, lesson.name_vectors, everything)
+        in_universal = manifold_of(named, everything)
         # A view's twin one period on would stand in for it, so they are left out together.
         periods = [axis.period for axis in axes]
         if (turn := turning(axes)) is not None and lesson.symmetry.order:

@@ -1,12 +1,14 @@
 """The threshold for "unknown", from leaving views out and leaving objects out."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from eigenview.core.chart import DISTANCE, SAMPLE
+from eigenview.core.threads import in_order
 from eigenview.imaging.regions import SIDE
 from eigenview.model.appearance import Appearance, Lesson
 from eigenview.model.index import APPEARANCE, REGION, Index
@@ -35,34 +37,13 @@ class Calibration(NamedTuple):
     @classmethod
     def of(cls, index: Index, appearances: Sequence[Appearance], lessons: Sequence[Lesson]) -> Self:
         """Show each object to the others, as a stranger."""
-        objects = [
-            list(group)
-            for _, group in groupby(range(len(lessons)), lambda i: appearances[i].object)
-        ]
-        if len(objects) == 1:
+        count = len({each.object for each in appearances})
+        if count == 1:
             return cls(_USUAL_CEILING, [])
-        usual = cls(_USUAL_CEILING, [])
-        limits = [usual.limits(each) for each in appearances]
-        distances, alike = [np.empty(0)], []
-        for stances in objects:
-            for i in stances:
-                fits = _as_stranger(index, lessons[i], stances[0], stances[-1] + 1)
-                takers, samples = fits[:, [APPEARANCE, SAMPLE]].astype(int).T
-                claimed = fits[:, DISTANCE] < [
-                    limits[j][k] for j, k in zip(takers, samples, strict=True)
-                ]
-                shares = np.bincount(takers[claimed]) / len(fits)
-                for j in np.flatnonzero(shares >= _ALIKE).tolist():
-                    own = lessons[i].regions.geometry[_tried(lessons[i])[takers == j], SIDE]
-                    ratio = np.median(np.log(own / appearances[j].sides[samples[takers == j]]))
-                    alike.append((i, j, float(shares[j]), float(ratio)))
-                # Twins are "ambiguous"; they must not make every other object a stranger too.
-                if claimed.mean() < _ALIKE:
-                    distances.append(fits[:, DISTANCE])
-        found = np.concatenate(distances)
+        found, alike = shown_as_strangers(index, appearances, dict(enumerate(lessons)))
         measured = 0.85 * float(np.quantile(found, 0.01)) if len(found) else _USUAL_CEILING
         # A few objects that differ greatly are no proof that all strangers will.
-        trust = max(len(objects) - 5, 0) / (len(objects) + 20)
+        trust = max(count - 5, 0) / (count + 20)
         return cls(min(measured, trust * measured + (1 - trust) * _USUAL_CEILING), alike)
 
     def limits(self, appearance: Appearance) -> np.ndarray:
@@ -72,6 +53,34 @@ class Calibration(NamedTuple):
         noise, gaps = appearance.expected.noise, appearance.expected.gaps
         wanted = np.minimum(_REACH * np.hypot(noise, gaps), self.ceiling)
         return np.maximum(wanted, np.minimum(_LEAST_REACH * noise, noise + 0.1)).clip(0.01, 0.9)
+
+
+def shown_as_strangers(
+    index: Index, appearances: Sequence[Appearance], lessons: dict[int, Lesson]
+) -> tuple[np.ndarray, list[tuple[int, int, float, float]]]:
+    """Show some appearances' views to the other objects: their distances, and who is alike."""
+    limits = cache(lambda i: Calibration(_USUAL_CEILING, []).limits(appearances[i]))
+    owned = defaultdict(list)
+    for i, each in enumerate(appearances):
+        owned[each.object].append(i)
+
+    def search(i: int) -> np.ndarray:
+        own = owned[appearances[i].object]
+        return _as_stranger(index, lessons[i], own[0], own[-1] + 1)
+
+    distances, alike = [np.empty(0)], []
+    for (i, lesson), fits in zip(lessons.items(), in_order(search, lessons), strict=True):
+        takers, samples = fits[:, [APPEARANCE, SAMPLE]].astype(int).T
+        claimed = fits[:, DISTANCE] < [limits(j)[k] for j, k in zip(takers, samples, strict=True)]
+        shares = np.bincount(takers[claimed]) / len(fits)
+        for j in np.flatnonzero(shares >= _ALIKE).tolist():
+            sides = lesson.regions.geometry[_tried(lesson)[takers == j], SIDE]
+            ratio = np.median(np.log(sides / appearances[j].sides[samples[takers == j]]))
+            alike.append((i, j, float(shares[j]), float(ratio)))
+        # Twins are "ambiguous"; they must not make every other object a stranger too.
+        if claimed.mean() < _ALIKE:
+            distances.append(fits[:, DISTANCE])
+    return np.concatenate(distances), alike
 
 
 def _tried(lesson: Lesson) -> np.ndarray:

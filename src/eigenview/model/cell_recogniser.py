@@ -7,6 +7,8 @@ import numpy as np
 
 from eigenview.core.chart import DISTANCE
 from eigenview.core.errors import ImageError
+from eigenview.files.images import Image
+from eigenview.files.images import describe as named
 from eigenview.imaging.finders import Found
 from eigenview.imaging.regions import Regions, joined
 from eigenview.model.appearance import describe
@@ -36,16 +38,19 @@ class CellRecogniser(Recogniser):
         self._zeros = {zero[:2]: zero for zero in record.cell.zeros}
         self._numbers = {(a.object, a.stance): i for i, a in enumerate(cache.appearances)}
 
+    def find(self, image: Image, request: Request) -> Found:
+        """The regions of one picture, which must be by the calibrated camera."""
+        found = super().find(image, request)
+        if self._table and found.picture.shape[::-1] != self._table.camera.frame:
+            (height, width), (across, down) = found.picture.shape, self._table.camera.frame
+            raise ImageError(
+                f"{named(image)} is {width} x {height}, but the camera was calibrated at "
+                f"{across} x {down}. Calibrate it again."
+            )
+        return found
+
     def identify(self, pictures: list[Found], request: Request) -> list[list[Match]]:
         """The matches in each picture, in the cell's own terms."""
-        for found in pictures if self._table else ():
-            assert self._table is not None
-            if found.picture.shape[::-1] != self._table.camera.frame:
-                sizes = (*found.picture.shape[::-1], *self._table.camera.frame)
-                raise ImageError(
-                    "The picture is {} x {}, but the camera was calibrated at {} x {}. "
-                    "Calibrate it again.".format(*sizes)
-                )
         answers = super().identify(pictures, request)
         for matches in answers:
             for match in matches:

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from eigenview.core.errors import EigenviewError, ImageError
-from eigenview.core.threads import Progress, batches, in_order
+from eigenview.core.threads import Progress, batches, in_order, silent
 from eigenview.files.video import Film, Frame
 from eigenview.imaging.features import gradients
 from eigenview.imaging.platter import Platter, find_platter, without_platter
@@ -45,7 +47,10 @@ class Cutter:
         assumed: For each object, what was assumed on the way.
     """
 
-    def __init__(self, scene: Scene, settings: Settings, progress: Progress) -> None:
+    def __init__(
+        self, scene: Scene, settings: Settings, progress: Progress, executor: Executor | None = None
+    ) -> None:
+        self._executor = executor
         self._scene, self._settings, self._progress = scene, settings, progress
         self._finder = settings.finder(MARGIN)
         self.assumed: dict[str, list[str]] = defaultdict(list)
@@ -62,24 +67,31 @@ class Cutter:
             for key, group in groups.items()
         }
 
-        def cut(view: View) -> Cut | str:
-            try:
-                return Cut(
-                    view,
-                    self._cut(self._picture(view), platters[view.object, view.stance, view.turn]),
-                )
-            except EigenviewError as error:
-                return view.blamed(error)
-
+        work = partial(Cutter(self._scene, self._settings, silent)._cut_all, platters)
         cuts: list[Cut | str] = []
-        for batch in in_order(lambda batch: list(map(cut, batch)), batches(views)):
-            cuts += batch
+        for batch in in_order(work, batches(views), self._executor):
+            pairs = zip(views[len(cuts) : len(cuts) + len(batch)], batch, strict=True)
+            cuts += [each if isinstance(each, str) else Cut(view, each) for view, each in pairs]
             self._progress("Reading views", len(cuts), len(views))
         if faults := [each for each in cuts if isinstance(each, str)]:
             count = f"{len(faults)} of {len(views)} pictures cannot be used. " * (len(faults) > 1)
             rest = f" And {len(faults) - _MOST_NAMED} more." * (len(faults) > _MOST_NAMED)
             raise ImageError(count + " ".join(faults[:_MOST_NAMED]) + rest)
         return [each for each in cuts if isinstance(each, Cut)]
+
+    def _cut_all(
+        self, platters: dict[Any, Platter | None], views: list[View]
+    ) -> list[Regions | str]:
+        """The region of each view, or what is wrong with it."""
+        results: list[Regions | str] = []
+        for view in views:
+            try:
+                results.append(
+                    self._cut(self._picture(view), platters[view.object, view.stance, view.turn])
+                )
+            except EigenviewError as error:
+                results.append(view.blamed(error))
+        return results
 
     def film(self, view: View, span: float | None) -> list[Cut]:
         """Cut the frames of one turn of a film, each labelled with its pose."""

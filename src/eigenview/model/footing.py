@@ -1,4 +1,4 @@
-"""Where an object stood in its learned frames: the point where the turntable's axis met the table."""
+"""Where an object stood in its learned frames: where the turntable's axis met the table."""
 
 from typing import NamedTuple, Self
 
@@ -8,6 +8,7 @@ from eigenview.core.axes import Axis
 from eigenview.core.manifold import Manifold
 from eigenview.imaging import regions as column
 from eigenview.imaging.regions import Regions
+from eigenview.model.record import MARGIN
 
 _FILLS = 0.88  # of its frame, in nearly every view, if each was cropped to the object
 _STEADY = 0.03  # of the side; centres that leave a smooth orbit by more were not on one turntable
@@ -37,7 +38,7 @@ class Footing(NamedTuple):
     def of(
         cls, regions: Regions, axes: tuple[Axis, ...], places: np.ndarray, samples: np.ndarray
     ) -> Self:
-        """From the views, without their margin. ``axes`` are those that vary."""
+        """From the stored views. ``axes`` are those that vary."""
         geometry, unknown = regions.geometry, cls.unknown(len(axes))
         frames, centres = geometry[:, [column.FRAME_WIDTH, column.FRAME_HEIGHT]], geometry[:, :2]
         spans = np.max(geometry[:, [column.WIDTH, column.HEIGHT]] / frames, axis=1)
@@ -68,7 +69,7 @@ def _foot(regions: Regions) -> float:
     which appears as an ellipse. So that is fitted to the mean reach of the outline, downwards and
     to either side, as far round as the base is what shows. A rounded underside passes for a base.
     """
-    regions = regions.take(slice(None, None, 1 + len(regions.patches) // 72))
+    regions = regions.take(slice(None, None, 1 + len(regions.patches) // 72)).trimmed(MARGIN)
     mattes, geometry = regions.patches[:, -1] / np.float32(255), regions.geometry
     size, pixel = mattes.shape[1], geometry[:, [column.SIDE]] / mattes.shape[1]
     steps, angles = np.arange(size) - (size - 1) / 2, np.radians(np.linspace(-75, 75, 31))

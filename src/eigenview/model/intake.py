@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any, TypedDict
 
@@ -13,7 +14,7 @@ from eigenview.core.threads import Progress, silent
 from eigenview.files.images import Image
 from eigenview.files.video import is_film
 from eigenview.imaging.features import gradients
-from eigenview.imaging.regions import Regions, joined
+from eigenview.imaging.regions import Regions
 from eigenview.imaging.scene import Box, Scene
 from eigenview.model.cutting import HOPELESS, Cut, Cutter
 from eigenview.model.outliers import without_outliers
@@ -70,19 +71,25 @@ def read_source(
     settings: Settings,
     progress: Progress,
     periods: dict[str, float],
+    executor: Executor | None,
     **options: Any,
 ) -> tuple[Record, list[str]]:
     """The record of a source, and notes on what was skipped."""
     found, reading, scene = open_source(source, settings, periods, **options)
-    record = take_in(found, reading, scene, settings, progress)
+    record = take_in(found, reading, scene, settings, progress, executor)
     return without_outliers(record, settings) if settings.screen else record, found.notes
 
 
 def take_in(
-    found: Views, reading: Reading, scene: Scene, settings: Settings, progress: Progress
+    found: Views,
+    reading: Reading,
+    scene: Scene,
+    settings: Settings,
+    progress: Progress,
+    executor: Executor | None,
 ) -> Record:
     """The record of these views. The largest object in each picture is the one it shows."""
-    cutter, views, notes = Cutter(scene, settings, progress), found.views, found.notes
+    cutter, views, notes = Cutter(scene, settings, progress, executor), found.views, found.notes
     cuts = cutter.stills([view for view in views if not is_film(view.image)])
     for view in views:
         if is_film(view.image):
@@ -90,7 +97,6 @@ def take_in(
     blank = [cut.view for cut in cuts if not len(cut.regions.patches)]
     cuts = _with_one_face(cuts, notes) if settings.faces else _without_blanks(cuts, cutter.assumed)
     views, regions = [cut.view for cut in cuts], _in_one_palette(cuts, settings.colour)
-    del cuts
     views = _with_angles(views, regions, reading, cutter.assumed)
     labels, left_out = (
         [Label(view.object, view.stance, view.name, view.parameters) for view in each]
@@ -144,15 +150,16 @@ def _without_blanks(cuts: list[Cut], assumed: dict[str, list[str]]) -> list[Cut]
 
 
 def _in_one_palette(cuts: list[Cut], colour: bool | None) -> Regions:
+    """All the regions in one array. ``cuts`` is emptied on the way, so they are not held twice."""
     if colour is None:
         colour = any(cut.regions.has_colour() for cut in cuts)
     planes = [0, 0, 0, -1] if colour else [1, -1]
-    return joined(
-        [
-            Regions(patches if patches.shape[1] == len(planes) else patches[:, planes], geometry)
-            for _, (patches, geometry) in cuts
-        ]
-    )
+    geometry = np.vstack([cut.regions.geometry for cut in cuts])
+    patches = np.empty((len(cuts), len(planes), *cuts[0].regions.patches.shape[2:]), np.uint8)
+    while cuts:
+        (patch,) = cuts.pop().regions.patches
+        patches[len(cuts)] = patch if len(patch) == len(planes) else patch[planes]
+    return Regions(patches, geometry)
 
 
 def _with_angles(

@@ -87,6 +87,11 @@ class Match:
             mask[top : top + height, left : left + width] = matte[:, :, which] > 127
         return mask
 
+    def _repr_html_(self) -> str:
+        from eigenview.reporting.notebook import of_match
+
+        return of_match(self)
+
     def to_dict(self) -> dict[str, Any]:
         """Every field but the mask, as values that JSON can hold."""
         values = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}

@@ -1,6 +1,8 @@
 """The model: learned objects, and the questions that it answers."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property, partial
@@ -23,7 +25,7 @@ from eigenview.imaging.regions import Regions
 from eigenview.imaging.scene import Box
 from eigenview.model import storage
 from eigenview.model.advice import Advice
-from eigenview.model.appearance import Appearance
+from eigenview.model.appearance import Appearance, describe
 from eigenview.model.cache import Cache
 from eigenview.model.cell import order_of
 from eigenview.model.face_recogniser import FaceRecogniser
@@ -171,29 +173,35 @@ class Model:
         images: Iterable[Image],
         *,
         on_error: OnError | None = None,
+        executor: Executor | None = None,
         **options: Any,
     ) -> Iterator[list[Match]]:
         """``recognize`` for many pictures, on all cores: lazily, in order, a list for each.
 
         A bad picture raises when its turn comes. With ``on_error``, that is called with the
-        picture and the error instead, and the picture gives ``[]``.
+        picture and the error instead, and the picture gives ``[]``. With an ``executor``, the work
+        is done there; its workers must be able to open any paths.
         """
         if isinstance(images, str | PathLike):
             raise OptionError(
                 f"recognize_many takes a list of pictures. Use recognize for {images}."
             )
-        request, recogniser = Request.of(self.settings, **options), self._recogniser
+        work = partial(self._batch, Request.of(self.settings, **options))
+        if executor is None:
+            self._recogniser  # noqa: B018 - made once, before the threads would each make one
         if not isinstance(images, Sequence | np.ndarray):  # a camera may reuse its buffer
             images = (each.copy() if isinstance(each, np.ndarray) else each for each in images)
+        sent: deque[list[Image]] = deque()
+        done = in_order(work, (sent.append(each) or each for each in batches(images)), executor)  # type: ignore[func-returns-value]
+        pairs = (zip(sent.popleft(), results, strict=True) for results in done)
+        return _reported(chain.from_iterable(pairs), on_error)
 
-        def work(batch: list[Image]) -> Iterable[tuple[Image, list[Match] | EigenviewError]]:
-            found = [_attempt(partial(recogniser.find, request=request), each) for each in batch]
-            good = [each for each in found if isinstance(each, Found)]
-            answers = iter(recogniser.identify(good, request) if good else ())
-            results = [next(answers) if isinstance(each, Found) else each for each in found]
-            return zip(batch, results, strict=True)
-
-        return _reported(chain.from_iterable(in_order(work, batches(images))), on_error)
+    def _batch(self, request: Request, images: list[Image]) -> list[list[Match] | EigenviewError]:
+        recogniser = self._recogniser
+        found = [_attempt(partial(recogniser.find, request=request), each) for each in images]
+        good = [each for each in found if isinstance(each, Found)]
+        answers = iter(recogniser.identify(good, request) if good else ())
+        return [next(answers) if isinstance(each, Found) else each for each in found]
 
     def track(
         self,
@@ -219,6 +227,13 @@ class Model:
         found = self._recogniser.find(image, Request.of(self.settings, **options))
         return self._recogniser.normalised(found.regions)
 
+    def describe(self, regions: Regions) -> tuple[np.ndarray, np.ndarray]:
+        """The vectors of some regions: for the universal eigenspace, and for the objects' own."""
+        for_name, for_pose = describe(regions, self.settings)
+        if faces := self._cache.face_space:
+            for_name = for_pose = faces.whitening(for_name)
+        return for_name, for_pose
+
     def add(
         self, source: Source, *, progress: Progress = silent, **options: Unpack[SourceOptions]
     ) -> "Model":
@@ -228,7 +243,7 @@ class Model:
         (more views of it) or "stance" (it lies another way).
         """
         old, repeated = self.record, options.get("repeated")
-        new, notes = read_source(source, self.settings, progress, old.periods, **options)
+        new, notes = read_source(source, self.settings, progress, old.periods, None, **options)
         keys = {label[:2] for label in new.labels}
         stances = resolve_repeats(
             keys, {label[:2] for label in old.labels}, repeated, "it is already learned"
@@ -236,7 +251,7 @@ class Model:
         if repeated == "replace":
             old = old.take([i for i, label in enumerate(old.labels) if label[:2] not in keys])
         new.labels[:] = [label._replace(stance=stances[label[:2]]) for label in new.labels]
-        return built(self.settings, old.joined(new), progress, notes)
+        return self._changed(old.joined(new), {name for name, _ in keys}, progress, notes)
 
     def remove(self, *names: str | Iterable[str], progress: Progress = silent) -> "Model":
         """A new model without these objects."""
@@ -244,13 +259,27 @@ class Model:
         if len(gone) == len(self.objects):
             raise EigenviewError("That would leave the model empty. Add another object first.")
         kept = [i for i, label in enumerate(self.record.labels) if label.object not in gone]
-        return built(self.settings, self.record.take(kept), progress)
+        return self._changed(self.record.take(kept), gone, progress)
+
+    def _changed(
+        self, record: Record, names: set[str], progress: Progress, notes: Sequence[str] = ()
+    ) -> "Model":
+        """The model of a record that differs from this one's only in these objects."""
+        views = max(
+            sum(label.object in names for label in each.labels) for each in (record, self.record)
+        )
+        return Model(
+            self.settings,
+            record,
+            self._cache.updated(record, names, views, self.settings, progress),
+            notes,
+        )
 
     def symmetric(self, orders: Mapping[str, int | str]) -> "Model":
-        """A new model in which these objects have these orders of symmetry: 6, "round" or "none"."""
+        """A new model with these orders of symmetry, such as 6, "round" or "none"."""
         declared = {self._name(name): order_of(order) for name, order in orders.items()}
         cell = replace(self.record.cell, symmetries=self.record.cell.symmetries | declared)
-        return built(self.settings, replace(self.record, cell=cell), silent, self.notes)
+        return self._changed(replace(self.record, cell=cell), set(declared), silent, self.notes)
 
     def with_cell(self, settings: Settings | None = None, **changes: Any) -> "Model":
         """A new model with other adjustments. ``zero``, ``calibrate`` and ``tune`` work by this."""
@@ -269,6 +298,11 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.settings, self.record, self._cache, self.notes)
+
+    def _repr_html_(self) -> str:
+        from eigenview.reporting.notebook import of_model
+
+        return of_model(self)
 
     def __repr__(self) -> str:
         return f"Model({listed(list(self.objects))}; {len(self.record.labels)} views)"
@@ -294,19 +328,24 @@ def _reported(
 
 
 def built(
-    settings: Settings, record: Record, progress: Progress, notes: Sequence[str] = ()
+    settings: Settings,
+    record: Record,
+    progress: Progress,
+    notes: Sequence[str] = (),
+    executor: Executor | None = None,
 ) -> Model:
     """The model of a record."""
     settings = settings.but(colour=record.regions.patches.shape[1] == 4)
-    return Model(settings, record, Cache.build(record, settings, progress), notes)
+    return Model(settings, record, Cache.build(record, settings, progress, executor), notes)
 
 
 def learned(source: Source, preset: Settings, progress: Progress, **options: Any) -> Model:
     """The model of a source. The options say how to read it, or override the preset."""
     reading = {name: options.pop(name) for name in SourceOptions.__annotations__ if name in options}
-    symmetry, settings = options.pop("symmetry", None), preset.but(**options)
-    record, notes = read_source(source, settings, progress, {}, **reading)
-    model = built(settings, record, progress, notes)
+    symmetry, executor = options.pop("symmetry", None), options.pop("executor", None)
+    settings = preset.but(**options)
+    record, notes = read_source(source, settings, progress, {}, executor, **reading)
+    model = built(settings, record, progress, notes, executor)
     return model.symmetric(symmetry) if symmetry else model
 
 

@@ -1,14 +1,17 @@
 """The record: all that a model keeps of its views. Everything else can be rebuilt from it."""
 
 import zlib
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from eigenview.core.axes import ANGLES, MOST_AXES
 from eigenview.core.errors import SourceError
-from eigenview.imaging.regions import Regions, joined
+from eigenview.imaging.regions import Regions
 from eigenview.model.cell import Cell
 from eigenview.sources.views import natural
 
@@ -44,17 +47,16 @@ class Record:
     left_out: list[Label]
     cell: Cell = field(default_factory=Cell)
 
-    def take(self, which: list[int]) -> Self:
-        """The record of some of the views."""
+    def take(self, which: Sequence[int]) -> Self:
+        """The record of some of the views. A run of them shares its pictures with this one."""
         labels = [self.labels[i] for i in which]
+        run = len(which) and list(which) == list(range(which[0], which[0] + len(which)))
         names = {label.object for label in labels}
         stances = {label[:2] for label in labels}
         axes = {name for label in labels for name in label.parameters}
         return replace(
             self,
-            regions=self.regions
-            if which == list(range(len(self.labels)))
-            else self.regions.take(which),
+            regions=self.regions.take(slice(which[0], which[-1] + 1) if run else list(which)),
             labels=labels,
             periods={name: self.periods[name] for name in sorted(axes, key=axis_order)},
             assumed={name: self.assumed[name] for name in sorted(names & self.assumed.keys())},
@@ -64,15 +66,8 @@ class Record:
 
     def in_order(self) -> Self:
         """The views in one fixed order, so that their order in the source does not matter."""
-        names = {label.object: natural(label.object) for label in self.labels}
-
-        def key(i: int) -> tuple[object, ...]:
-            name, stance, _, parameters = self.labels[i]
-            values = sorted(parameters.items(), key=lambda item: axis_order(item[0]))
-            return names[name], stance, values, zlib.crc32(self.regions.patches[i].tobytes())
-
         ordered = replace(self, left_out=sorted(self.left_out, key=str))
-        return ordered.take(sorted(range(len(self.labels)), key=key))
+        return ordered.take(_order(self.labels, self.regions.patches.__getitem__))
 
     def joined(self, other: "Record") -> "Record":
         """This record and another, in order."""
@@ -92,9 +87,17 @@ class Record:
             name: list(dict.fromkeys(self.assumed.get(name, []) + other.assumed.get(name, [])))
             for name in self.assumed | other.assumed
         }
-        regions = joined([self.regions, other.regions])
-        labels, left_out = self.labels + other.labels, self.left_out + other.left_out
-        return Record(regions, labels, periods, assumed, left_out, self.cell).in_order()
+        labels, left_out = (
+            self.labels + other.labels,
+            sorted(self.left_out + other.left_out, key=str),
+        )
+        patches = [*self.regions.patches, *other.regions.patches]
+        order = _order(labels, patches.__getitem__)
+        geometry = np.vstack([self.regions.geometry, other.regions.geometry])
+        regions = Regions(np.array([patches[i] for i in order]), geometry[order])
+        periods = {name: periods[name] for name in sorted(periods, key=axis_order)}
+        labels, assumed = [labels[i] for i in order], dict(sorted(assumed.items()))
+        return Record(regions, labels, periods, assumed, left_out, self.cell)
 
     def stances(self) -> Iterator[slice]:
         """The views of each stance of each object, in a record that is in order."""
@@ -103,6 +106,22 @@ class Record:
             stop = start + len(list(group))
             yield slice(start, stop)
             start = stop
+
+
+def _order(labels: list[Label], patch_of: Callable[[int], np.ndarray]) -> list[int]:
+    """By name, stance and parameters; and where those tie, by the picture."""
+    names = {name: natural(name) for name in {label.object for label in labels}}
+    axes = sorted({axis for label in labels for axis in label.parameters}, key=axis_order)
+    ranks = {name: rank for rank, name in enumerate(sorted(names, key=names.__getitem__))}
+    keys = [
+        (ranks[name], stance, *[values.get(a, 0) for a in axes])
+        for name, stance, _, values in labels
+    ]
+    counts = Counter(keys)
+    ties = [
+        zlib.crc32(patch_of(i).tobytes()) if counts[key] > 1 else 0 for i, key in enumerate(keys)
+    ]
+    return sorted(range(len(labels)), key=lambda i: (keys[i], ties[i]))
 
 
 def axis_order(name: str) -> tuple[int, str]:

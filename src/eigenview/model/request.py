@@ -56,6 +56,11 @@ class Request(NamedTuple):
         )
 
 
+def cutting_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Those of some options that decide how regions are cut out."""
+    return {key: value for key, value in options.items() if key in ("cropped", *Scene._fields)}
+
+
 def place_of(
     row: list[float], outline: tuple[Any, ...], picture: Picture, request: Request
 ) -> tuple[Any, ...]:

@@ -64,6 +64,7 @@ def save(path: str | PathLike[str], settings: Settings, record: Record, cache: C
         },
         "cache": {
             "stamp": STAMP,
+            "drift": cache.drift,
             "face_bar": faces and faces.bar,
             "calibration": cache.calibration._asdict(),
             "appearances": [
@@ -176,7 +177,13 @@ def _cache(header: dict[str, Any], arrays: Arrays, record: Record, settings: Set
     ]
     _require(all(0 <= i < len(appearances) for pair in alike for i in pair[:2]))
     ceiling = float(header["calibration"]["ceiling"])
-    return Cache(universal, appearances, Calibration(ceiling, alike, settings.faces), faces)
+    return Cache(
+        universal,
+        appearances,
+        Calibration(ceiling, alike, settings.faces),
+        faces,
+        int(header["drift"]),
+    )
 
 
 def _face_space(

@@ -78,7 +78,7 @@ def _orders(places: np.ndarray, axis: int, count: int) -> Iterator[tuple[int, li
 
 
 def _pairs(places: np.ndarray, axis: int, gap: float) -> np.ndarray | None:
-    """Views that are ``gap`` apart along an axis and alike on the others, if most have such a twin."""
+    """Views ``gap`` apart along one axis and alike on the others, if most have such a twin."""
     keys = np.round(places * 2).astype(np.int64)
     moved = keys.copy()
     keys[:, axis] %= 720

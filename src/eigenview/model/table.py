@@ -6,6 +6,7 @@ undo, the turn about the vertical, is added to its pose.
 """
 
 from functools import cached_property
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -112,7 +113,7 @@ def _direction(record: Record, views: slice) -> int:
     order = sorted(range(len(labels)), key=lambda i: (keys[i], labels[i].parameters["pose"]))
     greys, votes = regions.patches[:, :-1].mean(axis=1).astype(np.uint8), 0.0
     size = greys.shape[1]
-    for first, second in list(zip(order, order[1:], strict=False))[:72]:
+    for first, second in pairwise(order[:73]):
         if keys[first] == keys[second]:
             flow = cv2.calcOpticalFlowFarneback(
                 greys[first], greys[second], None, 0.5, 2, 9, 3, 5, 1.1, 0

@@ -15,6 +15,7 @@ from eigenview.imaging.scene import Box
 from eigenview.model.match import Alternative, Match
 from eigenview.model.recogniser import Recogniser
 from eigenview.model.request import Request
+from eigenview.model.symmetry import TURNING
 
 _ROOM = 0.3  # round the objects' boxes, against their size, for them to move into
 _WATCHED = 80  # samples each way that are watched for a newcomer
@@ -127,6 +128,10 @@ class Tracker:
             gaps = (difference(parameters[a], predicted[a], self._periods[a]) for a in predicted)
             return max(map(abs, gaps), default=0.0)
 
+        axis = next((name for name in TURNING if name in predicted), None)
+        if axis and match.period and match.period < TURN:
+            step = difference(match.parameters[axis], predicted[axis], match.period)
+            match.parameters[axis] = (predicted[axis] + step) % TURN % TURN
         for i, other in enumerate(match.alternatives):
             if jump(other.parameters) < _CONTINUOUS < jump(match.parameters):
                 match.alternatives[i] = Alternative(match.nearest, match.parameters, match.distance)

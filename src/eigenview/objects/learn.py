@@ -57,6 +57,7 @@ def learn(
         axes: Columns or fields that are axes too: ``["zoom"]``, or ``["phase=360"]`` for one
             that repeats.
         repeated: What a name from two sources means: "replace", "extend" or "stance".
+        executor: A ``concurrent.futures`` executor to do the work on, such as a Dask cluster's.
         symmetry: Orders to declare, as for ``Model.symmetric``.
         background, mask, roi, bgr: As for ``Model.recognize``.
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from eigenview.core.errors import EigenviewError
 from eigenview.core.threads import Progress, in_order
-from eigenview.files import images, table
+from eigenview.files import images, table, video
 from eigenview.files.atomic import replacing
 from eigenview.rig.solids import TOYS
 from eigenview.rig.studio import Studio
@@ -18,7 +18,7 @@ _MARKER = ".eigenview-demo"
 
 
 def photograph_toys(folder: Path, progress: Progress) -> tuple[Path, Path]:
-    """Fill a folder with pictures, and return the manifests of those to learn and to test."""
+    """Fill a folder with pictures and a film, and return the manifests to learn and to test."""
     if (
         folder.exists()
         and not (folder / _MARKER).exists()
@@ -57,4 +57,7 @@ def photograph_toys(folder: Path, progress: Progress) -> tuple[Path, Path]:
     for part in shots:
         rows = [(file, *truth) for file, truth in files.items() if file.startswith(part)]
         table.write(folder / f"{part}.csv", [("file", "object", "pose", "light"), *rows])
+    with video.writing(folder / "mug.webm", 30) as add_frame:
+        for pose in range(0, 470, 5):
+            add_frame(Studio().shoot(TOYS["mug"], pose, seed=pose))
     return folder / "learn.csv", folder / "test.csv"

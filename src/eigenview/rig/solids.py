@@ -119,3 +119,23 @@ def _pawn() -> Solid:
 
 # The pawn looks the same from all round.
 TOYS = {"duck": _duck(), "house": _house(), "mug": _mug(), "truck": _truck(), "pawn": _pawn()}
+
+
+def _van(length: float, height: float, cab: float) -> Solid:
+    grey, wheel = (205, 205, 210), prism(0.18, 0.85, (110, 110, 115), 24)
+    wheel = wheel.moved((0, -0.425, 0)).turned(90, axis=0)
+    return union(
+        box((1.7, 0.35, 0.75), grey, (0, 0.2, 0)),
+        box((length, height, 0.7), grey, (cab, 0.55, 0)),
+        box((length - 0.15, height - 0.14, 0.72), (100, 150, 190), (cab + 0.1, 0.6, 0)),
+        *(wheel.moved((x, 0.18, 0)) for x in (-0.55, 0.55)),
+    )
+
+
+# Four of a kind, as in the published experiment.
+LOOK_ALIKES = {
+    "van": _van(1.3, 0.45, -0.2),
+    "saloon": _van(0.85, 0.35, -0.1),
+    "estate": _van(1.15, 0.35, -0.25),
+    "pick-up": _van(0.65, 0.42, 0.15),
+}

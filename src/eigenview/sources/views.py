@@ -35,6 +35,11 @@ class View:
     turn: int = 0
     landmarks: tuple[float, ...] = ()
 
+    @property
+    def nbytes(self) -> int:
+        """How much work it is, for batches: an array's size, or a guess for a file."""
+        return getattr(self.image, "nbytes", 1 << 18)
+
     def blamed(self, error: Exception) -> str:
         """An error's message, saying which view it is about."""
         return str(error) if self.where in str(error) else f"{self.where}: {error}"

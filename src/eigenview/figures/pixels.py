@@ -31,11 +31,11 @@ class PixelSpace(NamedTuple):
     aspect: float  # width over height of the pictures, which cropped ones lost
 
     @classmethod
-    def of(cls, model: Model, dimensions: int, views: slice = slice(None)) -> Self:
-        """The space of all of a model's views, or of some."""
-        regions = model.record.regions.take(views)
-        regions = regions.take(slice(None, None, 1 + len(regions.patches) // _MOST_VIEWS))
-        rows, boxes = flattened(regions.trimmed(MARGIN)), regions.geometry
+    def of(cls, model: Model, dimensions: int, regions: Regions | None = None) -> Self:
+        """The space of all of a model's views, or of some regions that have no margin."""
+        stored = model.record.regions if regions is None else regions
+        stored = stored.take(slice(None, None, 1 + len(stored.patches) // _MOST_VIEWS))
+        rows, boxes = flattened(stored.trimmed(MARGIN * (regions is None))), stored.geometry
         aspect = np.median(boxes[:, WIDTH] / boxes[:, HEIGHT]) if model.settings.cropped else 1
         total = float(rows.var(axis=0, ddof=min(1, len(rows) - 1)).sum())
         return cls(

@@ -1,0 +1,9 @@
+site_name: eigenview
+theme:
+  name: readthedocs
+  highlightjs: false
+nav:
+  - index.md
+  - method.md
+  - Uses: [learning.md, recognising.md, capturing.md, robot-cell.md, reports.md, templates.md, faces.md, compression.md]
+  - Reference: [reference.md, formats.md, limits.md, benchmarks.md, data.md, architecture.md]

@@ -1,0 +1,166 @@
+"""One picture of every step of a match."""
+
+from typing import Any
+
+import numpy as np
+
+from eigenview.core.whitening import unit
+from eigenview.figures.pixels import PixelSpace, flattened
+from eigenview.figures.style import BLUE, ORANGE, Figure, plot, show, text, with_unit
+from eigenview.files.images import Image, read_bytes
+from eigenview.imaging.regions import HEIGHT, LEFT, Regions
+from eigenview.model.appearance import Appearance, stance_of
+from eigenview.model.match import Match
+from eigenview.model.model import Model
+from eigenview.model.record import MARGIN
+from eigenview.model.request import cutting_options
+
+_RUNNERS_UP = 6
+_DIMENSIONS = 48  # of the pixels' eigenspace, for the reconstruction
+
+
+def explain(model: Model, image: Image, which: int = 0, **options: Any) -> Figure:
+    """How a picture's largest match came about, or another's. The options are ``recognize``'s."""
+    matches = model.recognize(image, **options)
+    pixels, figure = read_bytes(image, bgr=options.get("bgr", False))[0], Figure(11, 5.8)
+    if which >= len(matches):
+        show(figure.subplots(), pixels, "Nothing was found in this picture.")
+        return figure
+    match = matches[which]
+    region = _region(model, image, match, options)
+    appearance = model.objects[match.nearest].stances[match.stance]
+    vector, grid = model.describe(region)[1][0], figure.add_gridspec(2, 1)
+    top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
+    values = ", ".join(
+        f"{text(a)} {v:.1f} ± {match.uncertainty[a]:.1f}" for a, v in match.parameters.items()
+    )
+    name = text(match.object) if match.object else f"nearest is {text(match.nearest)}"
+    figure.suptitle(
+        ", ".join(
+            filter(None, [f"{match.status}: {name}", values, f"confidence {match.confidence:.1%}"])
+        )
+    )
+
+    first, *others = top.subplots(1, 5)
+    _show_region(first, pixels, match)
+    _show_pixels(others, model, appearance, region, vector)
+    along, rivals = bottom.subplots(1, 2, width_ratios=(3, 2))
+    threshold = (
+        match.distance
+        / max(match._strangeness, 1e-9)
+        * options.get("tolerance", model.settings.tolerance)
+    )
+    plain = not (options.get("search") or match.visible < 1)  # an overlay has its own measure
+    _plot_along(along, appearance, vector, threshold if plain else None, model)
+    _plot_runners_up(rivals, model, vector, match.nearest)
+    return figure
+
+
+def _region(model: Model, image: Image, match: Match, options: dict[str, Any]) -> Regions:
+    """The region that a match is of; cut by the match's own outline if that came another way."""
+    scene = cutting_options(options)
+    regions = model.regions(image, **scene)
+    boxes = regions.geometry[:, LEFT : HEIGHT + 1] + (*(scene.get("roi") or (0, 0))[:2], 0, 0)
+    if len(same := np.flatnonzero(np.all(boxes == match.box, axis=1))):
+        return regions.take(same[:1])
+    return model.regions(image, mask=match.mask, bgr=scene.get("bgr", False)).take(slice(1))
+
+
+def _show_region(axes: Any, pixels: np.ndarray, match: Match) -> None:
+    x, y, width, height = match.box
+    room = max(width, height) // 3
+    rows, columns = (
+        slice(max(y - room, 0), y + height + room),
+        slice(max(x - room, 0), x + width + room),
+    )
+    window = tuple(slice(each.start, each.stop, 1 + room // 100) for each in (rows, columns))
+    show(axes, pixels[window], "1. region")
+    for mask, colour in ((match.mask[window], "#56B4E9"), (match.hidden[window], "#CC79A7")):
+        if mask.any() and not mask.all() and min(mask.shape) > 1:
+            axes.contour(mask, [0.5], colors=colour, linewidths=1)
+
+
+def _show_pixels(
+    panels: list[Any], model: Model, appearance: Appearance, region: Regions, vector: np.ndarray
+) -> None:
+    key = appearance.object, appearance.stance or ""
+    views = next(
+        each for each in model.record.stances() if model.record.labels[each.start][:2] == key
+    )
+    stored = stance_of(model.record, views, model.settings)[0].trimmed(MARGIN)
+    best = int(np.argmax(model.describe(stored)[1] @ vector))
+    space, seen = PixelSpace.of(model, _DIMENSIONS, stored), flattened(region)[0]
+    learned = flattened(stored.take([best]))[0]
+    seen *= np.linalg.norm(learned) / (np.linalg.norm(seen) + 1e-9)
+    rebuilt = space.rebuilt(seen, _DIMENSIONS)
+    source = (
+        "" if model.settings.rotations else f"\n{text(model.record.labels[views][best].source)}"
+    )
+    show(panels[0], space.picture(seen), "2. normalised")
+    show(panels[1], space.picture(learned), f"3. best learned view{source}")
+    show(
+        panels[2],
+        space.picture(rebuilt),
+        f"4. rebuilt from {space.space.dimensions}\neigenimages of its pixels",
+    )
+    residual = space.picture(np.abs(seen - rebuilt)).max(axis=2)
+    shown = show(panels[3], residual, "5. residual", cmap="magma", vmax=64)
+    panels[3].figure.colorbar(shown, ax=panels[3], label="grey levels", shrink=0.6)
+
+
+def _distances(
+    model: Model, appearance: Appearance, points: np.ndarray, vector: np.ndarray
+) -> np.ndarray:
+    vectors = appearance.space.reconstruct(points)
+    return np.linalg.norm((unit(vectors) if model.settings.spherical else vectors) - vector, axis=1)
+
+
+def _plot_along(
+    axes: Any, appearance: Appearance, vector: np.ndarray, threshold: float | None, model: Model
+) -> None:
+    own = appearance.manifold
+    plot(
+        f"{with_unit(own.axes[0].name)}, as learned" if own.axes else "learned view",
+        "distance",
+        axes,
+    )
+    axes.set_title(f"6. distance from {text(appearance.object)}", fontsize=9)
+    if own.spline is None:
+        places = own.places[:, 0] if own.axes else np.arange(1, len(own.points) + 1)
+        axes.plot(places, _distances(model, appearance, own.points, vector), "o", markersize=4)
+    else:
+        nearest = _distances(model, appearance, own.at(appearance.places), vector).argmin()
+        places = np.tile(appearance.places[nearest], (721, 1))
+        places[:, 0] = np.linspace(own.axes[0].low, own.axes[0].high, len(places))
+        axes.plot(places[:, 0], _distances(model, appearance, own.at(places), vector))
+    if threshold is not None:
+        axes.axhline(
+            threshold, color=ORANGE, linestyle="--", linewidth=1, label='threshold for "unknown"'
+        )
+        axes.legend(frameon=False, fontsize=8, loc="upper right")
+    axes.set_ylim(0, 1.2 * axes.get_ylim()[1])
+
+
+def _plot_runners_up(axes: Any, model: Model, vector: np.ndarray, nearest: str) -> None:
+    def distance(each: Appearance) -> float:
+        own = each.manifold
+        points = (
+            own.points
+            if own.spline is None
+            else own.at(each.places[:: 1 + len(each.places) // 2000])
+        )
+        return float(_distances(model, each, points, vector).min())
+
+    found = {
+        name: min(map(distance, each.stances.values())) for name, each in model.objects.items()
+    }
+    names = sorted(found, key=found.__getitem__)[:_RUNNERS_UP]
+    plot("distance from its nearest sample", "", axes)
+    axes.set_title("7. runners-up", fontsize=9)
+    axes.barh(
+        range(len(names)),
+        [found[n] for n in names],
+        color=[BLUE if n == nearest else "0.65" for n in names],
+    )
+    axes.set_yticks(range(len(names)), map(text, names))
+    axes.set_ylim(max(len(names), 3) - 0.5, -0.5)
