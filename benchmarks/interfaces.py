@@ -12,7 +12,7 @@ import numpy as np
 
 import eigenview
 from benchmarks import browser, clutter, scenes
-from benchmarks.common import data, duration, header, picture, race, row, sides
+from benchmarks.common import data, duration, header, one_by_one, picture, race, row, sides
 from benchmarks.photographs import photograph
 from eigenview.files.video import Film
 from eigenview.rig.solids import TOYS
@@ -35,7 +35,7 @@ def measured_run(*arguments, **environment):
 
 
 def whole_process():
-    """The command line on COIL-100, from start to exit. The peer is a scikit-learn script at 128 px."""
+    """The command line on COIL-100, from start to exit, beside a scikit-learn script at 128 px."""
     header("Command", "Time", "Peak memory", "Peer", "Peer's time", "Speed-up")
     with tempfile.TemporaryDirectory() as folder:
         model, theirs, learn, test = (Path(folder, n) for n in ("m", "joblib", "learn", "test"))
@@ -92,11 +92,16 @@ def whole_process():
             for _ in range(2)
         ]
         print(
-            f"\nThat model takes {model.stat().st_size / 100e6:.2f} MB for each object of 36 views. Its "
-            f"report, with the test split, is {page.stat().st_size / 1e6:.1f} MB; it takes {built:.1f} s "
-            f"to build{opening}. `demo` takes {cold[0]:.0f} s the first time, while it compiles into a "
-            f"cache outside the package as a read-only install does, and {cold[1]:.0f} s after that."
+            f"\nThat model takes {model.stat().st_size / 100e6:.2f} MB for each object of 36 views."
+            f"\nIts report, with the test split, is {page.stat().st_size / 1e6:.1f} MB; it takes "
+            f"{built:.1f} s to build{opening}.\n`demo` takes {cold[0]:.0f} s the first time, while "
+            "it compiles into a cache outside the package, as a read-only install\ndoes, and "
+            f"{cold[1]:.0f} s after that."
         )
+
+
+def _as_webp(pixels):
+    return cv2.imencode(".webp", pixels, [cv2.IMWRITE_WEBP_QUALITY, 90])
 
 
 def every_feature():
@@ -175,9 +180,7 @@ def every_feature():
             )
         for count in (12, 360):
             pictures = learn.images[:count]
-            encode = lambda pictures=pictures: [
-                cv2.imencode(".webp", each, [cv2.IMWRITE_WEBP_QUALITY, 90]) for each in pictures
-            ]  # noqa: E731
+            encode = one_by_one(_as_webp, pictures)
             beside(
                 f"`compress`, {count} pictures",
                 partial(eigenview.compress, pictures, Path(folder, "a")),

@@ -45,13 +45,15 @@ def derived(splits, variants):
     return Split(list(images), np.array(names), {"pose": np.array(poses)})
 
 
-def measure(variants):
+def measure(objects):
     """Run in a process of its own, so that the peak memory is this work's."""
     both = sides("coil100-36")
     extra = derived([side.where(side.objects == "obj1") for side in both], [10])
     extra.learn().add(
         extra.images, objects="again", parameters=extra.parameters
     )  # loads the machine code
+    variants, names = 10, np.unique(both[0].objects)[:: 1000 // objects]
+    both = [side.where(np.isin(side.objects, names)) for side in both]
     views, start = derived(both, range(variants)), time.perf_counter()
     model = views.learn()
     learning, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -63,7 +65,7 @@ def measure(variants):
     adding = time.perf_counter() - start
     del model
     test = derived(both[1:], range(variants))
-    scores = test.where(random.random(len(test.images)) < 1 / variants).evaluate(
+    scores = test.where(random.random(len(test.images)) < 100 / objects).evaluate(
         derived(both[:1], range(variants)).learn()
     )
     return (
@@ -86,8 +88,8 @@ def thousand_objects():
     header(
         "Objects", "Learn", "Peak memory", "One image", "Add one", "Right", "Pose error", "Misnamed"
     )
-    for variants in (1, 10):
-        command = [sys.executable, "-m", "benchmarks.scale", str(variants)]
+    for objects in (100, 1000):
+        command = [sys.executable, "-m", "benchmarks.scale", str(objects)]
         learning, peak, one, adding, right, error, wrong = json.loads(
             subprocess.check_output(command)
         )
@@ -97,7 +99,7 @@ def thousand_objects():
             f"{one * 1e6:.0f} µs",
             f"{adding:.2f} s",
         )
-        row(f"{100 * variants:,}", *times, f"{right:.2%}", f"{error:.2f}°", f"{wrong:.2%}")
+        row(f"{objects:,}", *times, f"{right:.2%}", f"{error:.2f}°", f"{wrong:.2%}")
 
     print()
     header("A film of 640 x 480", "Peak memory of `learn`", "Of `recognize`")

@@ -1,8 +1,11 @@
 """The figures that the project promises, on the public data sets."""
 
+import cv2
+import numpy as np
 import pytest
 
 import eigenview
+from eigenview.files import images
 
 
 @pytest.mark.parametrize(
@@ -59,3 +62,20 @@ def test_faces(data, split, right):
     scores = eigenview.evaluate(model, data / "splits" / f"{split}-test.csv")
     assert scores.right >= right
     assert scores.statuses.get("not_a_face", 0) <= 0.02 * scores.views
+
+
+def test_every_sample_file_is_read_in_its_true_colours_or_refused(data):
+    """OpenCV's own decoders are the independent answer."""
+    read = 0
+    for path in sorted(data.glob("formats/*/*")):
+        try:
+            pixels = images.read_bytes(path)[0]
+        except eigenview.ImageError as error:
+            assert path.name in str(error)
+            continue
+        read += 1
+        theirs = cv2.imread(str(path), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+        if theirs is not None and theirs.std() > 0:
+            ours = np.broadcast_to(pixels, theirs.shape)[:, :, ::-1]
+            assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.98, path.name
+    assert read > 20

@@ -93,11 +93,20 @@ def test_names_stay_text_in_a_notebook(named):
         assert figure._repr_png_().startswith(b"\x89PNG")
 
 
-def test_accuracy_by_dimensions_equals_models_of_that_size():
-    pictures, labels = views(poses=range(7, 360, 20))
-    full, one = (learn_toys(method="nearest", size=16, dimensions=n, colour=False) for n in (6, 1))
-    shares = shares_right(full, eigenview.evaluate(full, pictures, **labels))
-    assert shares[0] == pytest.approx(eigenview.evaluate(one, pictures, **labels).right, abs=0.02)
+def test_accuracy_by_dimensions_equals_a_brute_force_search():
+    model, (pictures, labels) = (
+        learn_toys(method="nearest", size=16),
+        views(poses=range(7, 360, 20)),
+    )
+    shares = shares_right(model, eigenview.evaluate(model, pictures, **labels))
+    learned, tested = (
+        model.universal.project([model.describe(model.regions(each))[0][0] for each in side])
+        for side in (views()[0], pictures)
+    )
+    for count in (1, 2, 5):
+        nearest = [np.linalg.norm((learned - each)[:, :count], axis=1).argmin() for each in tested]
+        right = np.array(views()[1]["objects"])[nearest] == labels["objects"]
+        assert shares[count - 1] == pytest.approx(right.mean())
     assert shares[0] < shares[-1] == 1
 
 

@@ -1,5 +1,5 @@
 """``python -m eigenview`` is the ``eigenview`` command."""
 
-from eigenview.cli.main import main
+from eigenview.cli.main import run
 
-raise SystemExit(main())
+raise SystemExit(run())

@@ -1,5 +1,7 @@
 """The ``eigenview`` command: its subcommands and its exit status."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -25,6 +27,7 @@ app = App(
     name="eigenview",
     help="Learn objects from turntable pictures, then name one and give its pose.",
     version=__version__,
+    help_format="plaintext",  # Markdown would take a fifth longer to show
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
 )
@@ -83,3 +86,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     return status
+
+
+def run() -> int:
+    """The program's entry. Start-up makes many objects and no garbage, so little is collected."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    return main()

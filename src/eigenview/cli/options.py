@@ -31,7 +31,7 @@ class Reading:
     """How to understand a source.
 
     Attributes:
-        pattern: What the file names mean, such as `{object}_r{pose}_l{light}.png`.
+        pattern: What the file names mean, such as {object}_r{pose}_l{light}.png.
         numbers: What the number in a file name is: degrees, frames of one turn, or no pose.
         span: The degrees from the first frame to the last, if they are not one turn.
         axes: Another column or field that is an axis: NAME, or NAME=PERIOD if it repeats.

@@ -32,7 +32,7 @@ def cores() -> int:
 def in_order(
     work: Callable[[Item], Result], items: Iterable[Item], executor: Executor | None = None
 ) -> Iterator[Result]:
-    """``map`` on a pool of threads, or on the user's executor, a few items ahead of the consumer."""
+    """``map`` on threads, or on the user's executor, a few items ahead of the consumer."""
     ahead = cores() if executor is None else _IN_FLIGHT
     pool = ThreadPoolExecutor(ahead)
     if executor is not None and not isinstance(executor, ThreadPoolExecutor):
@@ -63,7 +63,7 @@ def _by(executor: Executor, work: Callable[..., Result], *arguments: Any) -> Res
 
 
 def _remotely(executor: Executor, key: bytes, packed: bytes, item: Any) -> Any:
-    """The work may hold a whole model, so it is sent only to a worker that says that it lacks it."""
+    """The work may hold a whole model, so it is sent only to a worker that lacks it."""
     for payload in (None, packed):
         if results := _by(executor, _on_worker, key, payload, item, os.urandom(8)):
             return results[0]

@@ -53,7 +53,8 @@ def read(
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if label["sha256"] != _checksum(label, arrays):
             raise ModelFileError(f"{path} is damaged: its checksum is wrong. Restore it.")
-        return label["version"], json.loads(label["header"]), arrays
+        # No writer puts NaN or infinity in a header, and int refuses their names.
+        return label["version"], json.loads(label["header"], parse_constant=int), arrays
     except OSError as error:
         raise ModelFileError(
             f"Cannot open {path}: {error.strerror or error}. Check the path."

@@ -45,12 +45,14 @@ class Cutter:
 
     Attributes:
         assumed: For each object, what was assumed on the way.
+        shelf: The array whose first rows hold the regions of ``stills``, as far as they are alike.
     """
 
     def __init__(
         self, scene: Scene, settings: Settings, progress: Progress, executor: Executor | None = None
     ) -> None:
-        self._executor = executor
+        self._executor, self._filled = executor, 0
+        self.shelf: np.ndarray | None = None
         self._scene, self._settings, self._progress = scene, settings, progress
         self._finder = settings.finder(MARGIN)
         self.assumed: dict[str, list[str]] = defaultdict(list)
@@ -60,24 +62,38 @@ class Cutter:
         groups = defaultdict(list)
         for view in views:
             groups[view.object, view.stance, view.turn].append(view)
-        platters = {
-            key: self._platter(
-                key[0], map(self._picture, group[:: 1 + len(group) // _PLATTER_SAMPLES])
-            )
-            for key, group in groups.items()
-        }
 
+        def platter_of(group: list[View]) -> Platter | None:
+            return self._platter(map(self._picture, group[:: 1 + len(group) // _PLATTER_SAMPLES]))
+
+        plain = self._settings.cropped or not self._settings.platter
+        found = [None] * len(groups) if plain else in_order(platter_of, groups.values())
+        platters = {key: self._noted(key[0], each) for key, each in zip(groups, found, strict=True)}
         work = partial(Cutter(self._scene, self._settings, silent)._cut_all, platters)
         cuts: list[Cut | str] = []
         for batch in in_order(work, batches(views), self._executor):
-            pairs = zip(views[len(cuts) : len(cuts) + len(batch)], batch, strict=True)
-            cuts += [each if isinstance(each, str) else Cut(view, each) for view, each in pairs]
+            for each in batch:
+                view = views[len(cuts)]
+                cuts.append(
+                    each if isinstance(each, str) else Cut(view, self._shelved(each, len(views)))
+                )
             self._progress("Reading views", len(cuts), len(views))
         if faults := [each for each in cuts if isinstance(each, str)]:
             count = f"{len(faults)} of {len(views)} pictures cannot be used. " * (len(faults) > 1)
             rest = f" And {len(faults) - _MOST_NAMED} more." * (len(faults) > _MOST_NAMED)
             raise ImageError(count + " ".join(faults[:_MOST_NAMED]) + rest)
         return [each for each in cuts if isinstance(each, Cut)]
+
+    def _shelved(self, region: Regions, most: int) -> Regions:
+        """The region, moved to the next row of one array: fresh memory costs more than cutting."""
+        shelf = self.shelf
+        if shelf is None:
+            shelf = self.shelf = np.empty((most, *region.patches.shape[1:]), np.uint8)
+        if region.patches.shape != (1, *shelf.shape[1:]):
+            return region
+        shelf[self._filled] = region.patches[0]
+        self._filled += 1
+        return region._replace(patches=shelf[self._filled - 1 : self._filled])
 
     def _cut_all(
         self, platters: dict[Any, Platter | None], views: list[View]
@@ -98,9 +114,8 @@ class Cutter:
         film = Film(str(view.image))
         scene = self._scene._replace(bgr=False)
         opening = islice(film, 0, 10 * _PLATTER_SAMPLES, 10)
-        platter = self._platter(
-            view.object, (self._prepared(scene.picture(each.pixels)) for each in opening)
-        )
+        pictures = (self._prepared(scene.picture(each.pixels)) for each in opening)
+        platter = self._noted(view.object, self._platter(pictures))
 
         def cut(frame: Frame) -> tuple[int, float, Regions]:
             return (
@@ -166,7 +181,7 @@ class Cutter:
         several = self._settings.faces and len(found.outlines) > 1
         return found.regions.take(slice(0 if several else 1))
 
-    def _platter(self, name: str, samples: Iterable[Picture]) -> Platter | None:
+    def _platter(self, samples: Iterable[Picture]) -> Platter | None:
         """The platter that most of a few views of one object stand on."""
         if self._settings.cropped or not self._settings.platter:
             return None
@@ -177,9 +192,10 @@ class Cutter:
                 if len(platters) == 3 and not any(platters):
                     break
         found = [each for each in platters if each is not None]
-        if 2 * len(found) <= len(platters):
-            return None
+        return found[len(found) // 2] if 2 * len(found) > len(platters) else None
+
+    def _noted(self, name: str, platter: Platter | None) -> Platter | None:
         note = "the disc under it is a platter, and was left out; if it is not, use --no-platter"
-        if note not in self.assumed[name]:
+        if platter is not None and note not in self.assumed[name]:
             self.assumed[name].append(note)
-        return found[len(found) // 2]
+        return platter

@@ -18,11 +18,11 @@ from eigenview.imaging.regions import Regions
 from eigenview.imaging.scene import Box, Scene
 from eigenview.model.cutting import HOPELESS, Cut, Cutter
 from eigenview.model.outliers import without_outliers
-from eigenview.model.record import MARGIN, Label, Record
+from eigenview.model.record import MARGIN, Label, Record, axis_order
 from eigenview.model.settings import Settings
 from eigenview.sources import turns
 from eigenview.sources.gather import Axes, Source, gather, reading_of
-from eigenview.sources.views import Reading, View, Views
+from eigenview.sources.views import Reading, View, Views, natural
 
 _MOST_EMPTY = 0.25  # share of an object's views; beyond it the backdrop is at fault
 
@@ -90,13 +90,24 @@ def take_in(
 ) -> Record:
     """The record of these views. The largest object in each picture is the one it shows."""
     cutter, views, notes = Cutter(scene, settings, progress, executor), found.views, found.notes
-    cuts = cutter.stills([view for view in views if not is_film(view.image)])
+    # In the record's own order, their pictures need not be moved again.
+    names = {name: natural(name) for name in {view.object for view in views}}
+    stills = sorted(
+        (view for view in views if not is_film(view.image)),
+        key=lambda v: (
+            names[v.object],
+            v.stance,
+            v.frame or 0,
+            [v.parameters[a] for a in sorted(v.parameters, key=axis_order)],
+        ),
+    )
+    cuts = cutter.stills(stills)
     for view in views:
         if is_film(view.image):
             cuts += cutter.film(view, reading.span)
     blank = [cut.view for cut in cuts if not len(cut.regions.patches)]
     cuts = _with_one_face(cuts, notes) if settings.faces else _without_blanks(cuts, cutter.assumed)
-    views, regions = [cut.view for cut in cuts], _in_one_palette(cuts, settings.colour)
+    views, regions = [cut.view for cut in cuts], _in_one_palette(cuts, cutter, settings.colour)
     views = _with_angles(views, regions, reading, cutter.assumed)
     labels, left_out = (
         [Label(view.object, view.stance, view.name, view.parameters) for view in each]
@@ -117,7 +128,9 @@ def with_true_angles(
     if not (cuts := [cut for cut in cuts if len(cut.regions.patches)]):
         return views
     framed = [cut.view for cut in cuts]
-    posed = _with_angles(framed, _in_one_palette(cuts, settings.colour), reading, cutter.assumed)
+    posed = _with_angles(
+        framed, _in_one_palette(cuts, cutter, settings.colour), reading, cutter.assumed
+    )
     replacements = dict(zip(framed, posed, strict=True))
     return [replacements.get(view, view) for view in views]
 
@@ -149,17 +162,23 @@ def _without_blanks(cuts: list[Cut], assumed: dict[str, list[str]]) -> list[Cut]
     return [cut for cut in cuts if len(cut.regions.patches)]
 
 
-def _in_one_palette(cuts: list[Cut], colour: bool | None) -> Regions:
-    """All the regions in one array. ``cuts`` is emptied on the way, so they are not held twice."""
+def _in_one_palette(cuts: list[Cut], cutter: Cutter, colour: bool | None) -> Regions:
+    """All the regions in one array, in colour or in grey."""
     if colour is None:
         colour = any(cut.regions.has_colour() for cut in cuts)
-    planes = [0, 0, 0, -1] if colour else [1, -1]
-    geometry = np.vstack([cut.regions.geometry for cut in cuts])
-    patches = np.empty((len(cuts), len(planes), *cuts[0].regions.patches.shape[2:]), np.uint8)
-    while cuts:
-        (patch,) = cuts.pop().regions.patches
-        patches[len(cuts)] = patch if len(patch) == len(planes) else patch[planes]
-    return Regions(patches, geometry)
+    planes, shelf = [0, 0, 0, -1] if colour else [1, -1], cutter.shelf
+    geometry, own = (
+        np.vstack([cut.regions.geometry for cut in cuts]),
+        [cut.regions.patches for cut in cuts],
+    )
+    if (
+        shelf is not None
+        and shelf.shape[1] == len(planes)
+        and all(each.base is shelf for each in own)
+    ):
+        return Regions(shelf[: len(own)], geometry)
+    patches = [each if each.shape[1] == len(planes) else each[:, planes] for each in own]
+    return Regions(np.ascontiguousarray(np.concatenate(patches)), geometry)
 
 
 def _with_angles(

@@ -60,7 +60,7 @@ class _Known:
         ):
             step = difference(fit[PLACE + i], start, axis.period)
             x, y, side = x + dx * step, y + dy * step, side + growth * step
-        return [x, y, side]
+        return [x, y, max(side, 1.0)]
 
     def repeats(self, fit: Fit, other: Fit) -> bool:
         """Whether two fits differ only by the object's symmetry."""

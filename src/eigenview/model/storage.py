@@ -84,13 +84,23 @@ def load(path: str | PathLike[str]) -> tuple[Settings, Record, Cache | None]:
     """Read a model file. A cache with another stamp is dropped, for the caller to rebuild."""
     _, header, arrays = container.read(path, "model", VERSION)
     try:
-        _require(all(each.dtype.kind != "f" or np.isfinite(each).all() for each in arrays.values()))
+        # Compiled code then meets no NaN, and no sum that overflows.
+        numbers = (each for each in arrays.values() if each.dtype.kind == "f" and each.size)
+        _require(all(-1e10 < each.min() <= each.max() < 1e10 for each in numbers))
         settings = Settings(**header["record"]["settings"])
         record = _record(header["record"], arrays, settings)
         if header["cache"]["stamp"] != STAMP:
             return settings, record, None
         return settings, record, _cache(header["cache"], arrays, record, settings)
-    except (KeyError, IndexError, TypeError, ValueError, AttributeError, EigenviewError):
+    except (
+        KeyError,
+        IndexError,
+        TypeError,
+        ValueError,
+        ArithmeticError,
+        AttributeError,
+        EigenviewError,
+    ):
         raise ModelFileError(
             f"{path} is damaged: its parts do not fit together. Restore it, or learn it again."
         ) from None
@@ -138,7 +148,7 @@ def _cache(header: dict[str, Any], arrays: Arrays, record: Record, settings: Set
     appearances = []
     for i, (views, entry) in enumerate(zip(record.stances(), header["appearances"], strict=True)):
         at, label = f"cache/{i}", record.labels[views.start]
-        axes = tuple(Axis(**axis) for axis in entry["axes"])
+        axes = tuple(_axis(**axis) for axis in entry["axes"])
         varying = tuple(axis for axis in axes if axis.varies)
         own = settings.object_dimensions
         space = _space(arrays, f"{at}/space", for_pose.shape[1]) if own else universal
@@ -160,7 +170,7 @@ def _cache(header: dict[str, Any], arrays: Arrays, record: Record, settings: Set
                 space=space,
                 manifold=manifold,
                 places=places,
-                slack=float(entry["slack"]),
+                slack=min(abs(float(entry["slack"])), 1e3),
                 name_points=_array(
                     arrays, f"{at}/name_points", np.float32, len(places), universal.dimensions
                 ),
@@ -176,6 +186,7 @@ def _cache(header: dict[str, Any], arrays: Arrays, record: Record, settings: Set
         for a, b, share, r in header["calibration"]["alike"]
     ]
     _require(all(0 <= i < len(appearances) for pair in alike for i in pair[:2]))
+    _require(all(each.sides.min() > 0 for each in appearances))
     ceiling = float(header["calibration"]["ceiling"])
     return Cache(
         universal,
@@ -201,10 +212,17 @@ def _face_space(
     )
 
 
+def _axis(name: str, loop: bool, origin: float | None, **numbers: float) -> Axis:
+    low, high, period = (float(numbers[key]) for key in ("low", "high", "period"))
+    _require(isinstance(name, str) and -1e10 < low <= high < 1e10 and 0 <= period < 1e10)
+    _require((period > 1e-6 or not loop) and (origin is None or (period and abs(origin) < 1e10)))
+    return Axis(name, low, high, period, bool(loop), origin)
+
+
 def _footing(arrays: Arrays, at: str, samples: int, axes: int) -> Footing:
     frame, pivot = (_array(arrays, f"{at}/{name}", np.float64, 2) for name in ("frame", "pivot"))
     placing = _array(arrays, f"{at}/placing", np.float64, None, 1 + axes, 3)
-    _require(len(placing) in (0, samples))
+    _require(len(placing) in (0, samples) and np.all(placing[:, 0, 2] > 0))
     return Footing(frame, pivot, placing)
 
 
