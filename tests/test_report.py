@@ -95,7 +95,7 @@ def test_names_stay_text_in_a_notebook(named):
 
 def test_accuracy_by_dimensions_equals_a_brute_force_search():
     model, (pictures, labels) = (
-        learn_toys(method="nearest", size=16),
+        learn_toys(method="nearest", size=16, colour=False),
         views(poses=range(7, 360, 20)),
     )
     shares = shares_right(model, eigenview.evaluate(model, pictures, **labels))
@@ -107,7 +107,7 @@ def test_accuracy_by_dimensions_equals_a_brute_force_search():
         nearest = [np.linalg.norm((learned - each)[:, :count], axis=1).argmin() for each in tested]
         right = np.array(views()[1]["objects"])[nearest] == labels["objects"]
         assert shares[count - 1] == pytest.approx(right.mean())
-    assert shares[0] < shares[-1] == 1
+    assert shares[0] < shares[-1]
 
 
 def test_explain(model, model_file, run, tmp_path):

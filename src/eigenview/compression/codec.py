@@ -17,7 +17,10 @@ _BLOCK = 16
 _FINEST = 0.02  # step; it rebuilds exactly whatever the dimensions can hold
 _DEAD_ZONE = 0.38  # rounding up from here, and not from a half, leaves more zeros
 _TINY = 2000  # numbers in a basis that is kept exactly: coarser ones would save nothing
-_LZMA = [{"id": lzma.FILTER_LZMA2, "preset": 6, "lc": 4, "pb": 0}]
+# There are few long repeats to find, so a shallow search costs 3% and is four times as quick.
+_LZMA = [
+    {"id": lzma.FILTER_LZMA2, "dict_size": 1 << 16, "depth": 4, "nice_len": 16, "lc": 4, "pb": 0}
+]
 
 Shape = tuple[int, ...]
 
@@ -45,9 +48,9 @@ class Code(NamedTuple):
         exact = _spectra(np.vstack([space.mean, space.basis]) * weights[:, None], shape)
 
         def at(step: float) -> Any:
-            spectra = (np.sign(exact) * np.floor(np.abs(exact) / step + _DEAD_ZONE)).astype(
-                np.int32
-            )
+            spectra = (
+                exact * np.float32(1 / step) + np.copysign(np.float32(_DEAD_ZONE), exact)
+            ).astype(np.int32)
             used = np.append(True, spectra[1:].any(axis=1))
             # A point's number scales a whole basis picture: the stronger that, the finer this.
             counts = np.linalg.norm(spectra[used].astype(np.float32), axis=1).clip(1) * 2
@@ -57,16 +60,25 @@ class Code(NamedTuple):
 
         if exact.size < _TINY:
             return at(_FINEST)
+        lost = max(
+            float(rows.var(axis=0, dtype=np.float32).mean() - np.sum(weights[1:] ** 2) / rows.size),
+            0,
+        )
         if error is None:  # rounding may add a twentieth to what the lost dimensions cost
-            error = 1.05 * _mean_square(space.reconstruct(points[:, 1:]), rows) + 0.005
-        # Errors are measured on a sample while the step is sought, and then on all.
-        low, high, sample = _FINEST, 4096.0, slice(None, None, 1 + len(rows) // 64)
-        for _ in range(12):
-            step = (low * high) ** 0.5
-            good = _mean_square(at(step).pictures(shape, sample), pictures[sample]) <= error
-            low, high = (step, high) if good else (low, step)
-        while _mean_square((code := at(low)).pictures(shape), pictures) > error and low > _FINEST:
-            low *= 0.98
+            error = 1.05 * lost + 0.09
+        # The transforms keep lengths, so a sample of the spectra foretells the error of a step.
+        some = np.abs(np.random.default_rng(0).choice(exact.ravel(), min(exact.size, 100_000)))
+        steps = np.geomspace(_FINEST, 4096, 120)
+        foretold = [np.mean((some - s * np.floor(some / s + _DEAD_ZONE)) ** 2) for s in steps]
+        foretold = np.maximum.accumulate(foretold) * len(exact) / len(rows)
+        allowed, sample = error - lost, slice(None, None, 1 + len(rows) // 64)
+        for _ in range(3):  # clipping and rounding move the true error a little
+            step = float(np.interp(allowed, foretold, steps))
+            met = _mean_square(at(step).pictures(shape, sample), pictures[sample]) - lost
+            allowed *= np.clip(0.99 * (error - lost) / max(met, 1e-9), 0.5, 2)
+        step = float(np.interp(allowed, foretold, steps))
+        while _mean_square((code := at(step)).pictures(shape), pictures) > error and step > _FINEST:
+            step *= 0.97
         return code
 
     def pictures(self, shape: Shape, which: slice = slice(None)) -> np.ndarray:

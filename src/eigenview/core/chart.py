@@ -102,7 +102,7 @@ class Chart(NamedTuple):
         spline = (
             _NO_SPLINE if spline is None else spline._replace(control=frame.lift(spline.control))
         )
-        residuals = np.zeros(len(places)) if residuals is None else residuals
+        residuals = np.zeros(len(places)) if residuals is None else np.ascontiguousarray(residuals)
         return cls(
             frame.basis, spline, padded(places), samples, residuals, limits, float(slack), spherical
         )

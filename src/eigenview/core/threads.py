@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_BATCH_BYTES = 4 << 20
+_BATCH_BYTES = 12 << 20
 _IN_FLIGHT = 32  # tasks on an executor, whose size is not known
 _KEPT = 3  # kinds of work that a worker remembers
 

@@ -40,8 +40,8 @@ class Row:
 
 
 def column_name(text: str) -> str:
-    """A heading as a name: ``" Pose (deg) "`` is ``"pose"``."""
-    return re.sub(r"\s*[(\[].*[)\]]$", "", text.strip()).lower()
+    """A heading as a name: ``" Pose (deg) "`` is ``"pose"``, and ``"Pixel X"`` ``"pixel_x"``."""
+    return re.sub(r"\s*[(\[].*[)\]]$", "", text.strip()).lower().replace(" ", "_")
 
 
 def read(path: Path, required: Collection[str]) -> tuple[list[str], list[Row]]:
@@ -63,7 +63,7 @@ def read(path: Path, required: Collection[str]) -> tuple[list[str], list[Row]]:
             if number > _HEADER_WITHIN:
                 break
     raise SourceError(
-        f"{path} has no header row with the columns {' and '.join(required)}. "
+        f"{path} has no header row with the columns {', '.join(required)}. "
         'Add one, and save it as "CSV UTF-8".'
     )
 

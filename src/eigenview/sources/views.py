@@ -38,7 +38,7 @@ class View:
     @property
     def nbytes(self) -> int:
         """How much work it is, for batches: an array's size, or a guess for a file."""
-        return getattr(self.image, "nbytes", 1 << 18)
+        return getattr(self.image, "nbytes", 1 << 19)
 
     def blamed(self, error: Exception) -> str:
         """An error's message, saying which view it is about."""
