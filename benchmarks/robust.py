@@ -156,5 +156,5 @@ def outliers():
             row(f"`{name}`", kind, *figures, *(f"{each / clean:.2f}" for each in errors))
     splits = [f"coil100-{n}" for n in (36, 18, 8)] + ["coil20-36", "coil20-raw-36", "cars", "heads"]
     sets = [sides(name)[0] for name in splits] + [Split.read("eth80-all")]
-    lost = sum(len(each.images) - len(each.learn().record.labels) for each in sets)
-    print(f"\nThe clean learning sets of all the object splits lose {lost} view(s).")
+    lost = [sum(len(s.learn(cropped=c).record.left_out) for s in sets) for c in (False, True)]
+    print("\nThe clean learning sets lose {} view(s) in all; learned as cropped, {}.".format(*lost))

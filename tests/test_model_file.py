@@ -1,5 +1,6 @@
 import errno
 import pickle
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -84,6 +85,24 @@ def test_a_full_disk_leaves_the_old_model(model, tmp_path, monkeypatch, refused)
     with refused("No space left"):
         model.save(tmp_path / "m")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it limits a file's size as Linux does")
+def test_a_write_that_fails_part_way(model, tmp_path, refused):
+    import resource
+
+    (tmp_path / "m").write_bytes(b"old")
+    (tmp_path / "m").chmod(0o640)
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, usual[1]))
+    try:
+        with refused("Cannot write"):
+            model.save(tmp_path / "m")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+    model.save(tmp_path / "m")
+    assert (tmp_path / "m").stat().st_mode & 0o777 == 0o640
 
 
 def test_add_and_remove_equal_learning_afresh(model, tmp_path):

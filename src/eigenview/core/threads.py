@@ -93,3 +93,18 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
             batch, weight = [], 0
     if batch:
         yield batch
+
+
+def in_batches(
+    work: Callable[[list[Item]], list[Result]], items: Iterable[Item], executor: Executor | None
+) -> Iterator[tuple[Item, Result]]:
+    """Each item with its result, from work that takes a batch of them."""
+    sent: deque[list[Item]] = deque()
+
+    def noted() -> Iterator[list[Item]]:
+        for batch in batches(items):
+            sent.append(batch)
+            yield batch
+
+    for results in in_order(work, noted(), executor):
+        yield from zip(sent.popleft(), results, strict=True)

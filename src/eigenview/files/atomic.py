@@ -1,7 +1,6 @@
 """Replace a file in one step, so that a kill or a full disk leaves the old one whole."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,9 +18,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             raise EigenviewError(f"Cannot write {path}: it is a folder or a device. Name a file.")
         target.parent.mkdir(parents=True, exist_ok=True)
         temporary.touch(exist_ok=False)
-        if target.exists():
-            shutil.copymode(target, temporary)
+        temporary.chmod(mode := (target if target.exists() else temporary).stat().st_mode & 0o7777)
         yield temporary
+        temporary.chmod(mode)  # a library may have put its own file there
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
         temporary.replace(target)

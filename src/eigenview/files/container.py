@@ -26,7 +26,10 @@ def write(
     label = {"kind": kind, "version": version, "header": text}
     label["sha256"] = _checksum(label, arrays)
     with replacing(path) as temporary:
-        safetensors.numpy.save_file(arrays, temporary, {_KEY: json.dumps(label)})
+        try:
+            safetensors.numpy.save_file(arrays, temporary, {_KEY: json.dumps(label)})
+        except safetensors.SafetensorError as error:  # how it reports a full disk
+            raise OSError(str(error)) from None
 
 
 def read(

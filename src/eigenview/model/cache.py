@@ -20,7 +20,7 @@ from eigenview.model.settings import Settings
 STAMP = 2
 
 _LARGE, _DRIFT = 50, 0.05  # stances; and a share of the views
-_MOST_UNIVERSAL = 20_000_000  # numbers; past this, the universal space is fitted on a sample
+_MOST_UNIVERSAL = 200_000_000  # numbers; past this, the universal space is fitted on a sample
 
 
 class Cache(NamedTuple):

@@ -1,12 +1,11 @@
 """The model: learned objects, and the questions that it answers."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property, partial
-from itertools import chain, groupby
+from itertools import groupby
 from os import PathLike
 from types import MappingProxyType
 from typing import Any, TypeVar, Unpack
@@ -17,7 +16,7 @@ from eigenview.core.axes import Axis
 from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.errors import EigenviewError, OptionError, listed
 from eigenview.core.manifold import Manifold
-from eigenview.core.threads import Progress, batches, in_order, silent
+from eigenview.core.threads import Progress, in_batches, silent
 from eigenview.files.images import Image
 from eigenview.files.video import pictures_of
 from eigenview.imaging.finders import Found
@@ -191,10 +190,7 @@ class Model:
             self._recogniser  # noqa: B018 - made once, before the threads would each make one
         if not isinstance(images, Sequence | np.ndarray):  # a camera may reuse its buffer
             images = (each.copy() if isinstance(each, np.ndarray) else each for each in images)
-        sent: deque[list[Image]] = deque()
-        done = in_order(work, (sent.append(each) or each for each in batches(images)), executor)  # type: ignore[func-returns-value]
-        pairs = (zip(sent.popleft(), results, strict=True) for results in done)
-        return _reported(chain.from_iterable(pairs), on_error)
+        return _reported(in_batches(work, images, executor), on_error)
 
     def _batch(self, request: Request, images: list[Image]) -> list[list[Match] | EigenviewError]:
         recogniser = self._recogniser
@@ -250,7 +246,8 @@ class Model:
         )
         if repeated == "replace":
             old = old.take([i for i, label in enumerate(old.labels) if label[:2] not in keys])
-        new.labels[:] = [label._replace(stance=stances[label[:2]]) for label in new.labels]
+        for labels in (new.labels, new.left_out):
+            labels[:] = [label._replace(stance=stances[label[:2]]) for label in labels]
         return self._changed(old.joined(new), {name for name, _ in keys}, progress, notes)
 
     def remove(self, *names: str | Iterable[str], progress: Progress = silent) -> "Model":

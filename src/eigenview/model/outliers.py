@@ -60,7 +60,7 @@ def _outliers(record: Record, views: slice, settings: Settings) -> dict[int, str
         points = embed(axes, places)
         spacing = np.linalg.norm(points[wide[:, : 4 * len(axes)]] - points[:, None], axis=2).mean(1)
         caution *= np.maximum(spacing / (np.median(spacing) + 1e-9), 1) ** 2
-        tests = _against_neighbours(regions, vectors, wide, caution)
+        tests = _against_neighbours(regions, vectors, wide, caution, settings.cropped)
     else:
         gaps = np.array([_nearest(vectors, i, 1)[1][0] for i in range(len(vectors))])
         tests = {"unlike the other views": gaps > 2.5 * np.quantile(gaps, 0.75) + 0.3}
@@ -69,7 +69,7 @@ def _outliers(record: Record, views: slice, settings: Settings) -> dict[int, str
 
 
 def _against_neighbours(
-    regions: Regions, vectors: np.ndarray, wide: np.ndarray, caution: np.ndarray
+    regions: Regions, vectors: np.ndarray, wide: np.ndarray, caution: np.ndarray, cropped: bool
 ) -> dict[str, np.ndarray]:
     """Which views fail each test. ``wide`` has their neighbours, nearest first."""
     near = wide[:, : -(-2 * wide.shape[1] // 3)]
@@ -77,12 +77,15 @@ def _against_neighbours(
     usual = np.maximum(np.median(residuals[wide], axis=1), np.quantile(residuals, 0.7))
     oddness = residuals / (caution * usual + 0.02)
     unlike, misplaced = (oddness > 4.5) | ((oddness > 2.5) & (residuals > 0.5)), oddness < 0
-    areas = regions.patches[:, -1].sum(axis=(1, 2)) * regions.geometry[:, SIDE] ** 2
+    # A flat thing seen edge-on is as odd as one behind a hand, but it is smaller.
+    areas = _areas(regions)
+    smaller = areas < 0.94 * areas[near[:, : near.shape[1] // 2]].mean(axis=1)
+    unlike &= ~smaller | (residuals > 0.5)
     for i in np.flatnonzero(oddness > 1.5).tolist():
         likest = _nearest(vectors, i, near.shape[1])[0]
         misplaced[i] = residuals[i] > 2.5 * (_residuals(vectors, likest[None], [i])[0] + 0.02)
-        # A flat thing seen edge-on is as odd as one behind a hand, but it is smaller.
-        if areas[i] > 0.94 * areas[near[i, : near.shape[1] // 2]].mean():
+        # A crop to the box may leap in scale from one view to the next, so more must differ.
+        if not smaller[i] and (not cropped or oddness[i] > 3.3):
             own, *others = (novelty(regions.patches, k, near[k]) for k in (i, *wide[i]))
             unlike[i] |= own > 3 * caution[i] * np.median(others) + 0.02
     fine = np.log(fineness(regions) + 1e-9)
@@ -90,8 +93,17 @@ def _against_neighbours(
     return {
         "unlike the views beside it": unlike,
         "more like the views at another angle": misplaced,
-        "blurred": blur > caution * max(0.26, 4 * np.median(np.abs(blur))),
+        "blurred": blur > caution * max(0.26, 4 * np.median(np.abs(blur))) * (1 + smaller),
     }
+
+
+def _areas(regions: Regions) -> np.ndarray:
+    """Of each object. A picture that came cropped has no outline, so its corner's colour serves."""
+    patches = regions.patches
+    if patches[:, -1].min() < 255:
+        return patches[:, -1].sum(axis=(1, 2)) * regions.geometry[:, SIDE] ** 2
+    gaps = np.abs(patches[:, :-1] - patches[:, :-1, :1, :1].astype(np.int16)).max(axis=1)
+    return np.sum(gaps > 20, axis=(1, 2))
 
 
 def _residuals(vectors: np.ndarray, others: np.ndarray, which: Any = slice(None)) -> np.ndarray:

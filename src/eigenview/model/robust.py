@@ -47,7 +47,7 @@ _CROPPED_SIDE = 2 * FINE
 
 
 class _Standard(NamedTuple):
-    """What is asked of an overlay. The figures were chosen on half of the objects of COIL-100."""
+    """What is asked of an overlay. The figures were chosen on COIL-20 and half of COIL-100."""
 
     part: int  # whose misfit decides "unknown"
     limit: float  # of it, for a view of the usual texture whose own misfit, left out, is 1
@@ -95,10 +95,9 @@ class Robust:
         if plain.status == "ok":
             return plain
         origin = np.array(request.scene.roi[:2] if request.scene.roi else (0, 0))
-        boxes = found.regions.geometry[:, column.LEFT : column.HEIGHT + 1] + np.append(
-            origin, (0, 0)
-        )
-        geometry = found.regions.geometry[np.abs(boxes - plain.box).sum(axis=1).argmin()]
+        box = np.subtract(plain.box, (*origin, 0, 0))
+        gaps = np.abs(found.regions.geometry[:, column.LEFT : column.HEIGHT + 1] - box)
+        geometry = found.regions.geometry[gaps.sum(axis=1).argmin()]
         pixels, square = found.picture.pixels, geometry[: column.SIDE + 1].copy()
         backdrop = geometry[column.BACKDROP : column.BACKDROP + 3].copy()
         whole = plain.box[2:] == pixels.shape[1::-1] and found.outlines[0][0] is None
@@ -106,7 +105,9 @@ class Robust:
             pixels = cv2.resize(pixels, (_CROPPED_SIDE,) * 2, interpolation=cv2.INTER_AREA)
             pixels, middle = np.atleast_3d(pixels), (_CROPPED_SIDE - 1) / 2
             square[:] = middle, middle, _CROPPED_SIDE
-        setting = Setting(backdrop, False, not (whole and self._cropped), True)
+        setting = Setting(
+            backdrop, cluttered=False, movable=not (whole and self._cropped), occluded=True
+        )
         cut_out, corner = _cut_out(pixels, None if whole else plain, origin, backdrop)
         square[:2] -= corner
         rows = self._proposer.for_square(cut_out, square, _REACH * setting.movable)
@@ -115,7 +116,9 @@ class Robust:
         self._album.fit(picture, rows, MIDDLE, setting, (3, 2.5, 2, 1.5, 1.2, 1))
         rows = self._finished(picture, rows, setting)
         match = self._match(picture, rows, setting, found.picture, request, geometry)
-        return plain if plain.object and (match.object is None or match.visible > 0.9) else match
+        # With next to nothing hidden, the plain judgement stands: it sees finer differences.
+        clear = match.visible > (0.9 if plain.object or plain.status == "ambiguous" else 0.97)
+        return plain if clear or (plain.object and not match.object) else match
 
     def search(self, frame: Picture, request: Request) -> list[Match]:
         """The learned objects in a picture that has no usable backdrop, largest first."""
@@ -125,10 +128,8 @@ class Robust:
                 "pictures. Learn it without cropped, or with masks."
             )
         assert request.scales is not None
-        picture, setting = (
-            Pyramid(frame.pixels),
-            Setting(np.zeros(3), True, True, request.occlusion),
-        )
+        picture = Pyramid(frame.pixels)
+        setting = Setting(np.zeros(3), cluttered=True, movable=True, occluded=request.occlusion)
         rows = self._proposer.for_frame(
             picture, frame.pixels.shape, request.scales, halves=request.occlusion
         )
