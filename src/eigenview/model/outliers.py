@@ -80,10 +80,14 @@ def _against_neighbours(
     # A flat thing seen edge-on is as odd as one behind a hand, but it is smaller.
     areas = _areas(regions)
     smaller = areas < 0.94 * areas[near[:, : near.shape[1] // 2]].mean(axis=1)
-    unlike &= ~smaller | (residuals > 0.5)
+    if cropped:
+        unlike &= ~smaller | (residuals > 0.5)
     for i in np.flatnonzero(oddness > 1.5).tolist():
         likest = _nearest(vectors, i, near.shape[1])[0]
-        misplaced[i] = residuals[i] > 2.5 * (_residuals(vectors, likest[None], [i])[0] + 0.02)
+        # Two odd views that look alike are the two ends of a symmetric thing.
+        if oddness[likest[0]] <= 1.5:
+            there = _residuals(vectors, likest[None], [i])[0]
+            misplaced[i] = residuals[i] > 2.5 * (there + 0.02)
         # A crop to the box may leap in scale from one view to the next, so more must differ.
         if not smaller[i] and (not cropped or oddness[i] > 3.3):
             own, *others = (novelty(regions.patches, k, near[k]) for k in (i, *wide[i]))

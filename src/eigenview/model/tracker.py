@@ -22,6 +22,7 @@ _WATCHED = 80  # samples each way that are watched for a newcomer
 _NEWCOMER = 24  # grey levels; a fainter one is found at the next look at the whole frame,
 _LOOK_EVERY = 10  # which comes after at most so many frames
 _GAIN, _SPEED_GAIN = 0.3, 0.06  # of an alpha-beta filter
+_MOST_MOVED = 1.0  # degrees, by that filter, however wide the error bar
 _CONTINUOUS = 20.0  # degrees a frame
 
 
@@ -110,7 +111,7 @@ class Tracker:
             period = self._periods[axis]
             surprise = difference(seen, predicted[axis], period)
             # The filter may move an answer by only a third of its error bar, so it cannot lag.
-            if abs(surprise) * (1 - _GAIN) > match.uncertainty[axis] / 3:
+            if abs(surprise) * (1 - _GAIN) > min(match.uncertainty[axis] / 3, _MOST_MOVED):
                 step = difference(seen, last.match.parameters[axis], period)
                 speeds[axis] = step if abs(step) < _CONTINUOUS else 0.0
             else:
