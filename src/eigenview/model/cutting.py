@@ -66,8 +66,7 @@ class Cutter:
         def platter_of(group: list[View]) -> Platter | None:
             return self._platter(map(self._picture, group[:: 1 + len(group) // _PLATTER_SAMPLES]))
 
-        plain = self._settings.cropped or not self._settings.platter
-        found = [None] * len(groups) if plain else in_order(platter_of, groups.values())
+        found = in_order(platter_of, groups.values())
         platters = {key: self._noted(key[0], each) for key, each in zip(groups, found, strict=True)}
         work = partial(Cutter(self._scene, self._settings, silent)._cut_all, platters)
         cuts: list[Cut | str] = []
