@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from eigenview.imaging.board import SQUARES, draw_board
+from eigenview.cell.board import SQUARES, draw_board
 from eigenview.rig.solids import ball, box, lathe, prism, union
 from eigenview.rig.studio import Studio
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import eigenview
+from eigenview.faces import finder
 from eigenview.files import images, table
-from eigenview.imaging import face_finder
 from tests.test_templates import texture
 from tests.toys import saved
 
@@ -135,7 +135,7 @@ def test_landmarks_line_up_what_the_cascade_cannot(tmp_path, refused):
 
 def test_an_opencv_without_cascades(monkeypatch, refused):
     monkeypatch.setattr(cv2.data, "haarcascades", "nowhere")
-    monkeypatch.setattr(face_finder, "_cascades", type(face_finder._cascades)())
+    monkeypatch.setattr(finder, "_cascades", type(finder._cascades)())
     with refused("opencv-contrib-python-headless"):
         eigenview.faces.learn([face(0)], objects="p0")
 

@@ -5,8 +5,8 @@ from scipy.interpolate import CubicSpline
 
 from eigenview import Eigenspace
 from eigenview.core.axes import Axis
-from eigenview.core.chart import DISTANCE, PLACE, Chart, Frame, best_fits
 from eigenview.core.manifold import Manifold
+from eigenview.core.packed import PackedManifold, PackedSpace, nearest_points
 from tests.toys import around
 
 
@@ -95,12 +95,14 @@ def test_search_is_at_least_as_good_as_brute_force(spherical, count):
     )
     space = Eigenspace.fit(wavy(**values).astype(np.float32))
     manifold = fitted(lambda *v: space.project(wavy(*v)), **values)
-    chart = Chart.of(Frame.of(space), manifold, *manifold.sample(0.1), spherical=spherical)
+    packed = PackedManifold.of(
+        PackedSpace.of(space), manifold, *manifold.sample(0.1), spherical=spherical
+    )
 
     queries = wavy(*(random.uniform(1.2 * a, 1.2 * b, 20) for a, b in ranges.values()))
     queries += random.normal(0, 0.03, queries.shape)
     queries /= np.linalg.norm(queries, axis=1, keepdims=True)
-    fits = best_fits(chart, queries.astype(np.float32))
+    fits = nearest_points(packed, queries.astype(np.float32))
 
     def vectors(**at):
         points = space.reconstruct(manifold(**at))
@@ -115,9 +117,9 @@ def test_search_is_at_least_as_good_as_brute_force(spherical, count):
         )
     )
     reached = np.linalg.norm(
-        vectors(**dict(zip(ranges, fits[:, PLACE:].T, strict=False))) - queries, axis=1
+        vectors(**dict(zip(ranges, fits["place"].T, strict=False))) - queries, axis=1
     )
-    assert_allclose(fits[:, DISTANCE], reached, atol=2e-3)
+    assert_allclose(fits["distance"], reached, atol=2e-3)
     assert np.all(
         reached <= [np.linalg.norm(dense - query, axis=1).min() + 3e-4 for query in queries]
     )

@@ -6,7 +6,8 @@ import pytest
 
 import eigenview
 from eigenview.files import images
-from eigenview.reporting.preview import contact_sheet, odd_views
+from eigenview.learning.screening import odd_views
+from eigenview.reporting.preview import contact_sheet
 from eigenview.rig.solids import TOYS, prism, union
 from eigenview.rig.studio import Studio
 from tests.toys import BACKDROP, POSES, assert_is, learn_toys, shoot, views
@@ -192,8 +193,8 @@ def test_the_preview_marks_the_odd_view(model):
     pictures, labels = views(["duck"])
     pictures[5] = shoot("truck", 0)
     learned = eigenview.learn(pictures, **labels, screen=False)
-    odd = odd_views(learned)
-    assert (list(odd), odd_views(model)) == ([5], {})
+    odd = odd_views(learned.record, cropped=False)
+    assert (list(odd), odd_views(model.record, cropped=False)) == ([5], {})
     changed = np.argwhere(contact_sheet(learned, odd) != contact_sheet(learned, {}))
     assert set(changed[:, 1] // 66) == {5}
 

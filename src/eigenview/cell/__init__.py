@@ -1,1 +1,1 @@
-"""Fit a model to its robot cell: a chosen zero, and a calibrated camera."""
+"""A robot cell: sizes, a chosen zero, and a calibrated camera; how each is set, and applied."""

@@ -1,26 +1,29 @@
-"""Set a model's zero, its symmetries and its camera. Each function returns a new model."""
+"""Set a model's zero and its camera. Each function returns a new model."""
 
 from dataclasses import replace
 from math import isfinite
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eigenview.core.errors import EigenviewError, ImageError, OptionError, SourceError
+from eigenview.core.options import checked, positive
 from eigenview.files import images, table
 from eigenview.files.images import Image
 from eigenview.imaging.scene import Scene
-from eigenview.model.cell import Zero
+from eigenview.learning.adjustments import Zero
+from eigenview.learning.symmetry import TURNING
 from eigenview.model.model import Model
-from eigenview.model.settings import positive
-from eigenview.model.symmetry import TURNING
+from eigenview.recognition.request import RecognizeOptions
+from eigenview.sources.views import StanceKey
 
 _COLUMNS = ("pixel_x", "pixel_y", "x", "y")
 
 
+@checked
 def zero(
     model: Model,
     image: Image,
@@ -28,7 +31,7 @@ def zero(
     *,
     reverse: bool = False,
     position: tuple[float, float] | None = None,
-    **options: Any,
+    **options: Unpack[RecognizeOptions],
 ) -> Model:
     """Report an object's angle from where a picture shows it.
 
@@ -43,7 +46,7 @@ def zero(
     if not isfinite(pose) or (position is not None and not np.isfinite(position).all()):
         raise OptionError("The pose and the position must be numbers.")
     cell = model.record.cell
-    matches = model.with_cell(zeros=()).recognize(image, **options)
+    matches = model.with_cell(replace(cell, zeros=())).recognize(image, **options)
     if not matches or matches[0].status != "ok":
         seen = f"is {matches[0].status}" if matches else "shows nothing"
         raise ImageError(f'{images.describe(image)} {seen}. A zero needs a picture that is "ok".')
@@ -51,15 +54,17 @@ def zero(
     axis = next((name for name in TURNING if name in match.parameters), None)
     if axis is None:
         raise EigenviewError(f"{match.nearest!r} has neither a pose nor a rotation to set.")
-    key = match.nearest, match.stance or ""
-    old = next((each for each in cell.zeros if each[:2] == key), None)
+    key = StanceKey(match.nearest, match.stance or "")
+    old = next((each for each in cell.zeros if each.key == key), None)
     if position is None:  # keep the one that was set before
         position = model.recognize(image, **options)[0].position if old else match.position
     x, y = (np.subtract(position, match.position) / match.scale).tolist()
     new = Zero(*key, axis, match.parameters[axis], float(pose), -1.0 if reverse else 1.0, (x, y))
-    return model.with_cell(zeros=(*(each for each in cell.zeros if each is not old), new))
+    others = (each for each in cell.zeros if each is not old)
+    return model.with_cell(replace(cell, zeros=(*others, new)))
 
 
+@checked
 def calibrate(
     model: Model,
     image: "Image | None" = None,
@@ -82,31 +87,27 @@ def calibrate(
             that looks straight down needs it, for tall objects.
         bgr: The array is in OpenCV's order.
     """
-    from eigenview.imaging.board import camera_from, corners_of
+    from eigenview.cell.board import camera_from, corners_of
 
     if (points is None) == (square is None) or (points is None and image is None):
         raise OptionError(
             "Give a picture of the board and the side of its squares, or else points."
         )
-    if model.settings.faces or model.settings.cropped:
+    if "calibrate" not in model.domain.offers or model.settings.cropped:
         raise OptionError("Only a model of objects in whole frames can place them on a table.")
-    frames = {
-        tuple(each.footing.frame)
-        for learned in model.objects.values()
-        for each in learned.stances.values()
-    }
+    frames = {each.frame for each in model.appearances}
     if image is not None:
         grey = Scene(bgr=bgr).picture(image).with_channels(1).pixels[:, :, 0]
-        frames = {grey.shape[::-1]}
-    if len(frames) > 1 or not all(frame := frames.pop()):
+        frames = {(grey.shape[1], grey.shape[0])}
+    if len(frames) > 1 or (frame := frames.pop()) is None:
         raise OptionError("Give a picture by the camera too, for the size of its frame.")
     if points is None:
         pixels, places = corners_of(grey, positive("square", square), images.describe(image))
     else:
         pixels, places = np.hsplit(_read_points(points), 2)
     distance = None if distance is None else positive("distance", distance)
-    camera = camera_from(pixels, places, (int(frame[0]), int(frame[1])), distance)
-    return model.with_cell(settings=replace(model.settings, fixed=True), camera=camera)
+    camera = camera_from(pixels, places, frame, distance)
+    return model.with_cell(replace(model.record.cell, camera=camera))
 
 
 def _read_points(points: Any) -> np.ndarray:

@@ -87,8 +87,8 @@ def calibrate(
     if (board is None) == (model is None):
         raise OptionError("Give a model to calibrate, or else --board to draw the board.")
     if board is not None:
+        from eigenview.cell.board import draw_board
         from eigenview.files import images
-        from eigenview.imaging.board import draw_board
 
         if board.exists():
             raise EigenviewError(f"{board} would be replaced by the board. Name a new file.")

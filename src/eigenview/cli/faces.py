@@ -34,8 +34,14 @@ def learn(
     """
     check_output(output)
     with progress_bar() as progress:
-        options = {"cropped": cropped, "dimensions": dimensions, "tolerance": tolerance}
-        model = eigenview.faces.learn(source, method=method, progress=progress, **options)
+        model = eigenview.faces.learn(
+            source,
+            method=method,
+            progress=progress,
+            cropped=cropped,
+            dimensions=dimensions,
+            tolerance=tolerance,
+        )
     finish(model, output, json)
 
 
@@ -48,7 +54,7 @@ def export(model: Path, folder: Path, /, *, face: Path | None = None, count: int
         face: The picture to rebuild. By default, the first that was learned.
         count: How many eigenfaces to save. By default, 16.
     """
-    from eigenview.figures.pixels import eigenfaces
+    from eigenview.faces.eigenfaces import eigenfaces
     from eigenview.files import images
 
     with progress_bar() as progress:

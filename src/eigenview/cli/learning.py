@@ -107,9 +107,10 @@ def info(model: Path, /, *, json: bool = False) -> None:
 
 def _write_preview(model: "Model", path: Path) -> None:
     from eigenview.files import images
-    from eigenview.reporting.preview import contact_sheet, odd_views
+    from eigenview.learning.screening import odd_views
+    from eigenview.reporting.preview import contact_sheet
 
-    odd = odd_views(model)
+    odd = odd_views(model.record, cropped=model.settings.cropped)
     images.write(path, contact_sheet(model, odd))
     marked = [f"{model.record.labels[i].source} ({reason})" for i, reason in odd.items()]
     marked += [f"{label.source} (left out)" for label in model.record.left_out]

@@ -78,8 +78,10 @@ def recognize(
             else:
                 for save in savers:
                     save(result, pixels())
-    if strangers and not (
-        loaded.settings.faces or (looking and (looking.occlusion or looking.search))
+    if (
+        strangers
+        and "search" in loaded.domain.offers
+        and not (looking and (looking.occlusion or looking.search))
     ):
         say(
             "If an unknown object is partly hidden, try --occlusion; if it is in clutter, --search."

@@ -24,11 +24,11 @@ def print_model(model: "Model", *, json: bool, full: bool) -> None:
         f"{len(model.objects)} object(s), {len(model.record.labels)} view(s), in "
         f"{'colour' if settings.colour else 'grey'}; method: {settings.method}\n"
     )
-    views = Counter(label[:2] for label in model.record.labels)
+    views = Counter(label.key for label in model.record.labels)
     groups: dict[tuple[int, int, str], list[tuple[str, dict[str, float]]]] = defaultdict(list)
     for name, learned in model.objects.items():
         for stance, each in learned.stances.items():
-            key = views[name, stance or ""], ", ".join(map(str, each.axes)) or "none"
+            key = views[each.key], ", ".join(map(str, each.axes)) or "none"
             # A long list of like objects reads better as one row.
             apart = len(groups) if full or len(views) <= _BRIEF else 0
             groups[apart, *key].append(

@@ -10,6 +10,7 @@ import numpy as np
 
 from eigenview.compression.codec import Code, spectrum_length
 from eigenview.core.errors import EigenviewError, ModelFileError, listed
+from eigenview.core.options import checked
 from eigenview.files import container, images
 
 VERSION = 1
@@ -87,6 +88,7 @@ class Archive(Mapping[str, np.ndarray]):
         return f"Archive({len(self)} pictures, {self.size:,} bytes, {self.psnr:.1f} dB)"
 
 
+@checked
 def decompress(
     path: str | PathLike[str],
     folder: str | PathLike[str] | None = None,

@@ -13,6 +13,7 @@ import numpy as np
 from eigenview.compression.archive import MOST_VALUES, VERSION, Archive, is_safe
 from eigenview.compression.codec import Code
 from eigenview.core.errors import ImageError, OptionError, SourceError, listed
+from eigenview.core.options import checked
 from eigenview.core.threads import Progress, in_order, silent
 from eigenview.files import container, images
 from eigenview.files.images import Image
@@ -22,6 +23,7 @@ _USUAL_QUALITY = 40.0
 _TOGETHER = 450  # pictures that share a basis, where the quality is given; more take too long
 
 
+@checked
 def compress(
     source: "str | PathLike[str] | Iterable[Image] | Mapping[str, Image]",
     path: str | PathLike[str],

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -27,24 +27,16 @@ class TableCamera:
     translation: tuple[float, ...]
     error: float = 0.0
 
-    @classmethod
-    def from_dict(cls, values: dict[str, Any]) -> Self:
-        """A camera from JSON. It raises ValueError for one that cannot be."""
-        width, height = map(int, values["frame"])
-        focal, distortion, error = (float(values[key]) for key in ("focal", "distortion", "error"))
-        rotation, translation = (
-            tuple(map(float, values[key])) for key in ("rotation", "translation")
+    def is_sound(self) -> bool:
+        """Whether a calibration could have given these values."""
+        return (
+            (len(self.rotation), len(self.translation)) == (9, 3)
+            and np.allclose(self._turn @ self._turn.T, np.eye(3), atol=1e-3)
+            and all(0 < side < 1e9 for side in self.frame)
+            and 1 < self.focal < 1e9
+            and abs(self.distortion) < 1e4
+            and 1e-6 < abs(self.eye[2]) < 1e12
         )
-        camera = cls((width, height), focal, distortion, rotation, translation, error)
-        turned = np.allclose(camera._turn @ camera._turn.T, np.eye(3), atol=1e-3)
-        if not (
-            turned
-            and 1 < focal < 1e9
-            and abs(distortion) < 1e4
-            and 1e-6 < abs(camera.eye[2]) < 1e12
-        ):
-            raise ValueError(values)
-        return camera
 
     @cached_property
     def _turn(self) -> np.ndarray:

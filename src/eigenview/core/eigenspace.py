@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from eigenview.core import solvers
 from eigenview.core.errors import OptionError
+from eigenview.core.options import checked
 from eigenview.core.robust import inliers
 
 
@@ -39,6 +40,7 @@ class Eigenspace:
     outliers: tuple[int, ...] = ()
 
     @classmethod
+    @checked
     def fit(
         cls,
         vectors: ArrayLike,

@@ -1,20 +1,20 @@
 """Score a model's answers against the truth."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, Self, Unpack
 
 import numpy as np
 
 from eigenview.core.axes import difference
-from eigenview.core.errors import EigenviewError, ImageError, SourceError
+from eigenview.core.errors import EigenviewError, ImageError
+from eigenview.core.options import checked
 from eigenview.core.threads import Progress, silent
-from eigenview.files.video import is_film
-from eigenview.model.intake import SourceOptions, open_source, with_true_angles
-from eigenview.model.match import Match
+from eigenview.evaluation.pictures import EvaluateOptions, LabelledPictures, query_of
+from eigenview.learning.symmetry import turning
 from eigenview.model.model import Model
-from eigenview.model.symmetry import turning
+from eigenview.recognition.match import Match
 from eigenview.sources.gather import Source
 from eigenview.sources.views import View
 
@@ -27,6 +27,27 @@ class Outcome(NamedTuple):
     parameters: dict[str, float]
     match: Match | None
     image: Any = None  # as the source gave it
+
+    @classmethod
+    def of(cls, view: View, match: Match | None) -> Self:
+        """The outcome of a view."""
+        return cls(view.name, view.object, view.parameters, match, view.image)
+
+    def errors(self, model: Model, *, in_period: bool) -> dict[str, float]:
+        """The answer less the truth on each axis, round the circle, if the nearest name is right.
+
+        With ``in_period``, poses that a symmetry makes alike count as one.
+        """
+        match, errors = self.match, {}
+        if match is None or match.nearest != self.object:
+            return {}
+        axes = model.objects[self.object].stances[match.stance].axes
+        for i, axis in enumerate(axes):
+            period = match.period if in_period and i == turning(axes) and axis.varies else None
+            if (truth := self.parameters.get(axis.name)) is not None:
+                error = difference(match.parameters[axis.name], truth, period or axis.period)
+                errors[axis.name] = error * (period != 0)
+        return errors
 
 
 @dataclass(frozen=True)
@@ -114,55 +135,23 @@ class Evaluation:
         return f"Evaluation({self.to_dict()})"
 
 
+@checked
 def evaluate(
-    model: Model,
-    source: Source,
-    *,
-    cropped: bool | None = None,
-    tolerance: float | None = None,
-    occlusion: bool = False,
-    search: bool = False,
-    scales: tuple[float, float] | None = None,
-    progress: Progress = silent,
-    **options: Unpack[SourceOptions],
+    model: Model, source: Source, *, progress: Progress = silent, **options: Unpack[EvaluateOptions]
 ) -> Evaluation:
     """Recognise every view of a source, and score the answers.
 
     The options are those of ``learn`` and of ``Model.recognize``. Views of objects that the model
     has not learned count as strangers.
     """
-    found, reading, scene = open_source(source, model.settings, model.record.periods, **options)
-    for view in found.views:
-        if is_film(view.image):
-            raise SourceError(f"{view.where} is a film, and has no true angles. Give pictures.")
-    views = with_true_angles(found.views, reading, scene, model.settings.but(cropped=cropped))
-    looking = {name: options.get(name) for name in scene._fields} | {
-        "cropped": cropped,
-        "tolerance": tolerance,
-        "occlusion": occlusion,
-        "search": search,
-        "scales": scales,
-    }
+    views, request = LabelledPictures.of(model, source, options)
     outcomes = []
-    for view, matches in zip(views, _answers(model, views, looking), strict=True):
-        outcomes.append(
-            Outcome(
-                view.name, view.object, view.parameters, matches[0] if matches else None, view.image
-            )
-        )
+    for view, (_, answer) in zip(views, model.answers(map(query_of, views), request), strict=True):
+        if isinstance(answer, EigenviewError):
+            raise ImageError(view.blamed(answer))
+        outcomes.append(Outcome.of(view, answer[0] if answer else None))
         progress("Recognising views", len(outcomes), len(views))
-    return replace(Evaluation.of(model, outcomes), bgr=scene.bgr)
-
-
-def _answers(model: Model, views: list[View], options: dict[str, Any]) -> Iterator[list[Match]]:
-    masked = any(view.mask is not None for view in views)
-    together = model.recognize_many((view.image for view in views), **options)
-    for view in views:
-        try:
-            own: dict[str, Any] = {} if view.mask is None else {"mask": view.mask}
-            yield model.recognize(view.image, **options | own) if masked else next(together)
-        except EigenviewError as error:
-            raise ImageError(view.blamed(error)) from None
+    return replace(Evaluation.of(model, outcomes), bgr=request.scene.bgr)
 
 
 def _share(flags: Iterable[object]) -> float | None:
@@ -173,18 +162,10 @@ def _share(flags: Iterable[object]) -> float | None:
 def axis_rows(model: Model, outcomes: list[Outcome], *, in_period: bool) -> dict[str, np.ndarray]:
     """For each axis, a row of errors and one of error bars, where the nearest name is right."""
     pairs = defaultdict(list)
-    for _, name, truth, match, _ in outcomes:
-        if match and match.nearest == name:
-            axes = model.objects[name].stances[match.stance].axes
-            for i, axis in enumerate(axes):
-                period = match.period if in_period and i == turning(axes) and axis.varies else None
-                if axis.name in truth:
-                    error = difference(
-                        match.parameters[axis.name], truth[axis.name], period or axis.period
-                    )
-                    pairs[axis.name].append(
-                        (abs(error) * (period != 0), match.uncertainty[axis.name])
-                    )
+    for each in outcomes:
+        for axis, error in each.errors(model, in_period=in_period).items():
+            assert each.match is not None
+            pairs[axis].append((abs(error), each.match.uncertainty[axis]))
     return {name: np.array(rows).T for name, rows in pairs.items()}
 
 

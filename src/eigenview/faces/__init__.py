@@ -1,5 +1,5 @@
 """Eigenfaces: learn people from their pictures. The result is a Model like any other."""
 
-from eigenview.faces.learn import learn
+import lazy_loader
 
-__all__ = ["learn"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,25 +1,30 @@
 """One picture of every step of a match."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from eigenview.core.whitening import unit
-from eigenview.figures.pixels import PixelSpace, flattened
+from eigenview.core.options import checked, only
+from eigenview.core.vectors import unit
 from eigenview.figures.style import BLUE, ORANGE, Figure, plot, show, text, with_unit
 from eigenview.files.images import Image, read_bytes
-from eigenview.imaging.regions import HEIGHT, LEFT, Regions
-from eigenview.model.appearance import Appearance, stance_of
-from eigenview.model.match import Match
+from eigenview.imaging.regions import Regions
+from eigenview.learning.appearance import Appearance
+from eigenview.learning.pixel_space import PixelSpace, flattened
+from eigenview.learning.record import MARGIN
+from eigenview.learning.training import StanceViews
 from eigenview.model.model import Model
-from eigenview.model.record import MARGIN
-from eigenview.model.request import cutting_options
+from eigenview.recognition.match import Match
+from eigenview.recognition.request import RecognizeOptions, RegionOptions
 
 _RUNNERS_UP = 6
 _DIMENSIONS = 48  # of the pixels' eigenspace, for the reconstruction
 
 
-def explain(model: Model, image: Image, which: int = 0, **options: Any) -> Figure:
+@checked
+def explain(
+    model: Model, image: Image, which: int = 0, **options: Unpack[RecognizeOptions]
+) -> Figure:
     """How a picture's largest match came about, or another's. The options are ``recognize``'s."""
     matches = model.recognize(image, **options)
     pixels, figure = read_bytes(image, bgr=options.get("bgr", False))[0], Figure(11, 5.8)
@@ -47,8 +52,8 @@ def explain(model: Model, image: Image, which: int = 0, **options: Any) -> Figur
     along, rivals = bottom.subplots(1, 2, width_ratios=(3, 2))
     threshold = (
         match.distance
-        / max(match._strangeness, 1e-9)
-        * options.get("tolerance", model.settings.tolerance)
+        / max(match.normalised_distance, 1e-9)
+        * (options.get("tolerance") or model.settings.tolerance)
     )
     plain = not (options.get("search") or match.visible < 1)  # an overlay has its own measure
     _plot_along(along, appearance, vector, threshold if plain else None, model)
@@ -56,14 +61,14 @@ def explain(model: Model, image: Image, which: int = 0, **options: Any) -> Figur
     return figure
 
 
-def _region(model: Model, image: Image, match: Match, options: dict[str, Any]) -> Regions:
+def _region(model: Model, image: Image, match: Match, options: RecognizeOptions) -> Regions:
     """The region that a match is of; cut by the match's own outline if that came another way."""
-    scene = cutting_options(options)
-    regions = model.regions(image, **scene)
-    boxes = regions.geometry[:, LEFT : HEIGHT + 1] + (*(scene.get("roi") or (0, 0))[:2], 0, 0)
+    scene = only(RegionOptions, options)
+    regions = model.regions(image, **scene, boxes=options.get("boxes"), masks=options.get("masks"))
+    boxes = regions.geometry["box"] + (*(scene.get("roi") or (0, 0))[:2], 0, 0)
     if len(same := np.flatnonzero(np.all(boxes == match.box, axis=1))):
         return regions.take(same[:1])
-    return model.regions(image, mask=match.mask, bgr=scene.get("bgr", False)).take(slice(1))
+    return model.regions(image, masks=[match.mask], bgr=scene.get("bgr", False))
 
 
 def _show_region(axes: Any, pixels: np.ndarray, match: Match) -> None:
@@ -83,13 +88,12 @@ def _show_region(axes: Any, pixels: np.ndarray, match: Match) -> None:
 def _show_pixels(
     panels: list[Any], model: Model, appearance: Appearance, region: Regions, vector: np.ndarray
 ) -> None:
-    key = appearance.object, appearance.stance or ""
-    views = next(
-        each for each in model.record.stances() if model.record.labels[each.start][:2] == key
-    )
-    stored = stance_of(model.record, views, model.settings)[0].trimmed(MARGIN)
+    views = model.record.stances()[appearance.key]
+    stored = StanceViews.of(
+        model.record, views, rotations=model.settings.rotations
+    ).regions.trimmed(MARGIN)
     best = int(np.argmax(model.describe(stored)[1] @ vector))
-    space, seen = PixelSpace.of(model, _DIMENSIONS, stored), flattened(region)[0]
+    space, seen = PixelSpace.of(stored, model.settings, _DIMENSIONS), flattened(region)[0]
     learned = flattened(stored.take([best]))[0]
     seen *= np.linalg.norm(learned) / (np.linalg.norm(seen) + 1e-9)
     rebuilt = space.rebuilt(seen, _DIMENSIONS)
@@ -129,8 +133,8 @@ def _plot_along(
         places = own.places[:, 0] if own.axes else np.arange(1, len(own.points) + 1)
         axes.plot(places, _distances(model, appearance, own.points, vector), "o", markersize=4)
     else:
-        nearest = _distances(model, appearance, own.at(appearance.places), vector).argmin()
-        places = np.tile(appearance.places[nearest], (721, 1))
+        nearest = _distances(model, appearance, own.at(appearance.samples), vector).argmin()
+        places = np.tile(appearance.samples[nearest], (721, 1))
         places[:, 0] = np.linspace(own.axes[0].low, own.axes[0].high, len(places))
         axes.plot(places[:, 0], _distances(model, appearance, own.at(places), vector))
     if threshold is not None:
@@ -147,7 +151,7 @@ def _plot_runners_up(axes: Any, model: Model, vector: np.ndarray, nearest: str) 
         points = (
             own.points
             if own.spline is None
-            else own.at(each.places[:: 1 + len(each.places) // 2000])
+            else own.at(each.samples[:: 1 + len(each.samples) // 2000])
         )
         return float(_distances(model, each, points, vector).min())
 

@@ -6,29 +6,30 @@ import numpy as np
 
 from eigenview.core.errors import OptionError, listed
 from eigenview.core.manifold import Manifold
-from eigenview.figures.pixels import PixelSpace
+from eigenview.core.options import checked
 from eigenview.figures.style import ORANGE, PALETTE, Figure, plot, show, text, with_unit
+from eigenview.learning.pixel_space import PixelSpace
 from eigenview.model.model import Model
 
 _MOST_CURVES = 9
 
 
+@checked
 def eigenimages(model: Model, count: int = 11, pixels: PixelSpace | None = None) -> Figure:
     """The mean and first eigenimages of the stored views' pixels, with shares of the variance."""
-    pixels = pixels or PixelSpace.of(model, count)
-    count = min(count, pixels.space.dimensions)
-    rows = count // 6 + 1
+    pixels = pixels or PixelSpace.of(model.record.regions, model.settings, count)
+    pictures = pixels.captioned(count)
+    rows = -(-len(pictures) // 6)
     figure = Figure(7.2, 1.45 * rows / min(pixels.aspect, 1.2) ** 0.7)
-    show(figure.add_subplot(rows, 6, 1), pixels.picture(pixels.space.mean), "mean")
-    for i in range(count):
-        share = pixels.space.variances[i] / pixels.total_variance
-        show(figure.add_subplot(rows, 6, i + 2), pixels.eigenimage(i), f"{i + 1}: {share:.1%}")
+    for i, (caption, picture) in enumerate(pictures.items(), 1):
+        show(figure.add_subplot(rows, 6, i), picture, caption)
     return figure
 
 
+@checked
 def variances(model: Model, count: int = 30, pixels: PixelSpace | None = None) -> Figure:
     """The share of the pixels' variance that each eigenimage keeps, and that all up to it do."""
-    pixels = pixels or PixelSpace.of(model, count)
+    pixels = pixels or PixelSpace.of(model.record.regions, model.settings, count)
     shares = 100 * pixels.space.variances[:count] / max(pixels.total_variance, 1e-9)
     figure, axes = plot("eigenimage", "variance kept (%)")
     numbers = np.arange(1, len(shares) + 1)
@@ -62,6 +63,7 @@ def _space(within: Any) -> Any:
     return axes
 
 
+@checked
 def manifold(model: Model, name: str, within: Any = None) -> Figure:
     """One object's manifold, in the first three dimensions of its own eigenspace."""
     if name not in model.objects:
@@ -78,6 +80,7 @@ def manifold(model: Model, name: str, within: Any = None) -> Figure:
     return axes.figure
 
 
+@checked
 def manifolds(model: Model, within: Any = None) -> Figure:
     """Up to seven objects, in the first three dimensions of the universal eigenspace."""
     axes, dots = _space(within), []

@@ -1,22 +1,23 @@
 """Figures of an evaluation."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from eigenview.core.axes import difference
 from eigenview.core.errors import OptionError
+from eigenview.core.options import checked
 from eigenview.core.threads import in_order
 from eigenview.evaluation.scores import Evaluation, Outcome
 from eigenview.figures.style import BLUE, ORANGE, Figure, plot, show, text, with_unit
 from eigenview.files.images import read_bytes
 from eigenview.imaging.regions import joined
 from eigenview.model.model import Model
+from eigenview.recognition.request import RegionOptions
 
 _MOST_VIEWS, _MOST_SAMPLES = 1200, 12_000
 
 
-def shares_right(model: Model, scores: Evaluation, **options: Any) -> np.ndarray:
+def shares_right(model: Model, scores: Evaluation, **options: Unpack[RegionOptions]) -> np.ndarray:
     """The share of views whose nearest manifold is right, in 1, 2, 3 ... universal dimensions."""
     known = [each for each in scores.outcomes if each.match and each.object in model.objects]
     known = known[:: 1 + len(known) // _MOST_VIEWS]
@@ -40,6 +41,7 @@ def shares_right(model: Model, scores: Evaluation, **options: Any) -> np.ndarray
     return np.array(shares)
 
 
+@checked
 def accuracy_by_dimensions(
     model: Model, scores: Evaluation, within: Any = None, shares: np.ndarray | None = None
 ) -> Figure:
@@ -52,35 +54,16 @@ def accuracy_by_dimensions(
     return figure
 
 
-def error_of(outcome: Outcome, model: Model, axis: str) -> float:
-    """An answer less the truth, within any symmetry; NaN if there is none, or a wrong name."""
-    match = outcome.match
-    if not (
-        match
-        and match.nearest == outcome.object
-        and axis in match.parameters.keys() & outcome.parameters
-    ):
-        return np.nan
-    period = model.record.periods.get(axis, 360)
-    if (
-        axis in ("pose", "rotation")
-        and match.period is not None
-        and axis == next(iter(match.parameters))
-    ):
-        period = match.period or np.nan
-    return difference(match.parameters[axis], outcome.parameters[axis], period)
-
-
 def _errors(
     model: Model, scores: Evaluation, axis: str | None
 ) -> tuple[str, np.ndarray, np.ndarray]:
     axis = axis or next(iter(scores.errors), None)
     if axis is None or axis not in scores.errors:
         raise OptionError(f"These scores have errors for {list(scores.errors) or 'no axis'}.")
-    rows = np.array(
-        [(each.parameters.get(axis, 0), error_of(each, model, axis)) for each in scores.outcomes]
-    )
-    truths, errors = rows[np.isfinite(rows[:, 1])].T
+    found = ((each, each.errors(model, in_period=True)) for each in scores.outcomes)
+    truths, errors = np.array(
+        [(each.parameters[axis], own[axis]) for each, own in found if axis in own]
+    ).T
     return axis, truths, errors
 
 
@@ -88,6 +71,7 @@ def _reach(errors: np.ndarray) -> float:
     return 1.3 * float(np.quantile(np.abs(errors), 0.99)) + 1e-3 if len(errors) else 1.0
 
 
+@checked
 def error_histogram(
     model: Model, scores: Evaluation, axis: str | None = None, within: Any = None
 ) -> Figure:
@@ -99,6 +83,7 @@ def error_histogram(
     return figure
 
 
+@checked
 def error_by_pose(model: Model, scores: Evaluation, axis: str | None = None) -> Figure:
     """The error against the true value. Triangles stand for errors beyond the edge."""
     axis, truths, errors = _errors(model, scores, axis)
@@ -114,6 +99,7 @@ def error_by_pose(model: Model, scores: Evaluation, axis: str | None = None) -> 
     return figure
 
 
+@checked
 def confusions(scores: Evaluation, most: int = 10) -> Figure:
     """The commonest confusions. A full matrix of many objects would be nearly empty."""
     figure, axes = plot("views", "object → nearest name")
@@ -130,11 +116,12 @@ def confusions(scores: Evaluation, most: int = 10) -> Figure:
     return figure
 
 
+@checked
 def distances(model: Model, scores: Evaluation) -> Figure:
     """How far known objects and strangers lie from their nearest manifold."""
     figure, axes = plot('distance, over the threshold for "unknown"', "views")
     matched = [
-        (each.object in model.objects, each.match._strangeness)
+        (each.object in model.objects, each.match.normalised_distance)
         for each in scores.outcomes
         if each.match
     ]
@@ -161,7 +148,7 @@ def worst(model: Model, scores: Evaluation, count: int) -> list[tuple[np.ndarray
 
     def badness(each: Outcome) -> tuple[float, ...]:
         match, known = each.match, each.object in model.objects
-        error = float(np.nan_to_num(abs(error_of(each, model, axis))))
+        error = abs(each.errors(model, in_period=True).get(axis, 0))
         if match is None:
             return 0, known, 0, 0
         return (
@@ -194,6 +181,7 @@ def worst(model: Model, scores: Evaluation, count: int) -> list[tuple[np.ndarray
     return cases
 
 
+@checked
 def worst_cases(model: Model, scores: Evaluation, count: int = 8) -> Figure:
     """The worst views, each with the truth and the answer."""
     cases = worst(model, scores, count)

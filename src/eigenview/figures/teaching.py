@@ -3,12 +3,14 @@
 import numpy as np
 
 from eigenview.core.eigenspace import Eigenspace
-from eigenview.figures.pixels import flattened
+from eigenview.core.options import checked
 from eigenview.figures.style import BLUE, GREEN, ORANGE, Figure, plot
+from eigenview.learning.pixel_space import flattened
+from eigenview.learning.record import MARGIN
 from eigenview.model.model import Model
-from eigenview.model.record import MARGIN
 
 
+@checked
 def distance_kept(model: Model, dimensions: tuple[int, ...] = (1, 3, 10, 30)) -> Figure:
     """The distance between two views in the eigenspace against that between their pictures."""
     random, regions = np.random.default_rng(0), model.record.regions
@@ -32,6 +34,7 @@ def distance_kept(model: Model, dimensions: tuple[int, ...] = (1, 3, 10, 30)) ->
     return figure
 
 
+@checked
 def one_outlier() -> Figure:
     """The first axis of some points in a plane: alone, with one outlier, and fitted robustly."""
     random = np.random.default_rng(1)

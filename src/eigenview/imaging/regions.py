@@ -2,23 +2,63 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from eigenview.core.compiled import compiled
+from eigenview.core.records import concatenated, reader
 from eigenview.imaging.resample import crop
 
-# The columns of ``Regions.geometry``. They are part of the model file's format.
-X, Y, SIDE = 0, 1, 2  # the square that was cut, margin excluded: its centre and side
-LEFT, TOP, WIDTH, HEIGHT = 3, 4, 5, 6  # the object's box
-FRAME_WIDTH, FRAME_HEIGHT = 7, 8
-CONTACT = 9  # four: how much of the left, top, right and bottom edges it touches, over SIDE
-BACKDROP = 13  # three: the backdrop's red, green and blue
-AREA = 16
-COLUMNS = 17
+Box = tuple[int, int, int, int]
+
+# ``Geometry`` as a record. Its fields and their order are part of the model file's format.
+GEOMETRY = np.dtype(
+    [
+        ("centre", "f8", 2),
+        ("side", "f8"),
+        ("box", "i8", 4),
+        ("frame", "i8", 2),
+        ("contacts", "f8", 4),
+        ("backdrop", "f8", 3),
+        ("area", "f8"),
+    ],
+    align=True,
+)
+_read_geometry = reader(GEOMETRY)
 
 _RADII = 4.2  # the side of a crop by moments, in radii of gyration
+
+
+class Geometry(NamedTuple):
+    """Where a region came from, in pixels of its picture."""
+
+    centre: tuple[float, float]  # of the square that was cut
+    side: float  # of that square, without any margin
+    box: Box  # the object's left, top, width and height
+    frame: tuple[int, int]  # the picture's width and height
+    contacts: tuple[float, ...]  # with the frame's left, top, right and bottom, over the side
+    backdrop: tuple[float, ...]  # its red, green and blue
+    area: float  # 0 if there is no object
+
+    def moved(self, dx: int, dy: int) -> "Geometry":
+        """The same region, in a picture whose origin lies so much further left and up."""
+        (x, y), (left, top, width, height) = self.centre, self.box
+        return self._replace(centre=(x + dx, y + dy), box=(left + dx, top + dy, width, height))
+
+
+class Outline(NamedTuple):
+    """An object's pixels, at the picture's own size."""
+
+    matte: np.ndarray | None  # uint8 (height, width, 1); None means all of the region's box
+    left: int = 0
+    top: int = 0
+    cluster: int = -1  # the region that this one is a piece of, if any
+    hidden: np.ndarray | None = None  # like the matte: the part of it that something covers
+
+    def moved(self, dx: int, dy: int) -> "Outline":
+        """The same outline, in a picture whose origin lies so much further left and up."""
+        return self._replace(left=self.left + dx, top=self.top + dy)
 
 
 class Regions(NamedTuple):
@@ -26,7 +66,7 @@ class Regions(NamedTuple):
 
     Attributes:
         patches: uint8, shape ``(regions, channels + 1, size, size)``. The last plane is the matte.
-        geometry: float64, shape ``(regions, COLUMNS)``, in pixels of the picture.
+        geometry: A ``GEOMETRY`` record for each.
     """
 
     patches: np.ndarray
@@ -34,7 +74,7 @@ class Regions(NamedTuple):
 
     def take(self, which: slice | np.ndarray | list[int]) -> "Regions":
         """Some of the regions."""
-        return Regions(np.ascontiguousarray(self.patches[which]), self.geometry[which])
+        return Regions(*(np.ascontiguousarray(part[which]) for part in self))
 
     def has_colour(self) -> bool:
         """Whether any pixel is further from grey than a video codec leaves a grey one."""
@@ -47,31 +87,43 @@ class Regions(NamedTuple):
         return Regions(np.ascontiguousarray(self.patches[:, :, inside, inside]), self.geometry)
 
 
+def geometries(records: np.ndarray) -> list[Geometry]:
+    """``GEOMETRY`` records as plain values, which are quicker to read one by one."""
+    return list(map(Geometry._make, _read_geometry(records)))
+
+
 def joined(many: Sequence[Regions]) -> Regions:
     """All of these regions, in order."""
     if len(many) == 1:
-        return Regions(*map(np.ascontiguousarray, many[0]))
-    return Regions(
-        *(np.ascontiguousarray(np.concatenate(part)) for part in zip(*many, strict=True))
-    )
+        return many[0]
+    patches, geometry = zip(*many, strict=True)
+    return Regions(np.ascontiguousarray(np.concatenate(patches)), concatenated(geometry))
 
 
 @lru_cache(maxsize=64)
-def whole(shape: tuple[int, ...]) -> np.ndarray:
-    """The geometry of a region that is all of its picture. It is shared: do not change it."""
-    height, width, _ = shape
-    geometry = np.zeros((1, COLUMNS))
-    geometry[0, [X, Y, SIDE]] = (width - 1) / 2, (height - 1) / 2, max(width, height)
-    geometry[0, [WIDTH, HEIGHT, FRAME_WIDTH, FRAME_HEIGHT]] = width, height, width, height
-    geometry[0, AREA] = width * height
-    return geometry
+def of_box(box: Box, frame: tuple[int, int]) -> np.ndarray:
+    """The geometry of one region that is all of a box. It is shared: do not change it."""
+    left, top, width, height = box
+    centre, side = (left + (width - 1) / 2, top + (height - 1) / 2), max(width, height, 1)
+    geometry = Geometry(
+        centre, side, clipped(box, frame), frame, (0,) * 4, (0,) * 3, width * height
+    )
+    return np.array([geometry], GEOMETRY)
+
+
+def clipped(box: Box, frame: tuple[int, int]) -> Box:
+    """The part of a box that lies in a frame of this width and height. It may be empty."""
+    (x, y, width, height), (across, down) = box, frame
+    left, right = min(max(x, 0), across), min(max(x + width, 0), across)
+    top, bottom = min(max(y, 0), down), min(max(y + height, 0), down)
+    return left, top, right - left, bottom - top
 
 
 @compiled
-def measure(matte: np.ndarray, left: int, top: int, by_moments: bool, geometry: np.ndarray) -> None:
+def measure(matte: np.ndarray, left: int, top: int, by_moments: bool, geometry: Any) -> None:
     """Write the square, box, contacts and area of a matte that lies at ``left``, ``top``.
 
-    The frame's size must be in ``geometry`` already. An empty matte gets an area of 0.
+    The frame's size must be in the ``GEOMETRY`` record already. An empty matte gets no area.
     """
     height, width, _ = matte.shape
     flat = matte.reshape(height, width)
@@ -96,19 +148,19 @@ def measure(matte: np.ndarray, left: int, top: int, by_moments: bool, geometry: 
             if solid[axis, i]:
                 low, high = min(low, i), i
         if high < 0:
-            geometry[AREA] = 0
+            geometry.area = 0
             return
         spread += second / mass - (first / mass) ** 2 + 1 / 12
-        geometry[AREA] = mass / 255
-        geometry[X + axis] = origin + (first / mass if by_moments else (low + high) / 2)
-        geometry[LEFT + axis], geometry[WIDTH + axis] = origin + low, high - low + 1
-        at_end = origin + length == geometry[FRAME_WIDTH + axis]
-        geometry[CONTACT + axis] = solid[axis, 0] if origin == 0 else 0
-        geometry[CONTACT + 2 + axis] = solid[axis, length - 1] if at_end else 0
-    longer = max(geometry[WIDTH], geometry[HEIGHT])
-    geometry[SIDE] = _RADII * np.sqrt(spread) if by_moments else longer
+        geometry.area = mass / 255
+        geometry.centre[axis] = origin + (first / mass if by_moments else (low + high) / 2)
+        geometry.box[axis], geometry.box[2 + axis] = origin + low, high - low + 1
+        at_end = origin + length == geometry.frame[axis]
+        geometry.contacts[axis] = solid[axis, 0] if origin == 0 else 0
+        geometry.contacts[2 + axis] = solid[axis, length - 1] if at_end else 0
+    longer = max(geometry.box[2], geometry.box[3])
+    geometry.side = _RADII * np.sqrt(spread) if by_moments else longer
     for edge in range(4):
-        geometry[CONTACT + edge] /= geometry[SIDE]
+        geometry.contacts[edge] /= geometry.side
 
 
 @compiled
@@ -117,12 +169,12 @@ def cut(
     matte: np.ndarray,
     left: int,
     top: int,
-    geometry: np.ndarray,
+    geometry: Any,
     size: int,
     blur: float,
     patch: np.ndarray,
 ) -> None:
     """Resample a measured region into ``patch``, whose middle ``size`` pixels are its square."""
-    x, y, side = geometry[X], geometry[Y], geometry[SIDE] * patch.shape[1] / size
-    crop(picture, (x, y, side), blur, geometry[BACKDROP:], patch[:-1])
+    x, y, side = geometry.centre[0], geometry.centre[1], geometry.side * patch.shape[1] / size
+    crop(picture, (x, y, side), blur, geometry.backdrop, patch[:-1])
     crop(matte, (x - left, y - top, side), blur, np.zeros(1), patch[-1:])

@@ -1,14 +1,23 @@
 """What the user knows of the scene, and a picture made ready for a finder."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypedDict
 
 import numpy as np
 
 from eigenview.core.errors import ImageError, OptionError
 from eigenview.files import images
 from eigenview.files.images import Image
+from eigenview.imaging.detections import Detection, read_mask
+from eigenview.imaging.regions import Box
 
-Box = tuple[int, int, int, int]
+
+class SceneOptions(TypedDict, total=False):
+    """What is known of the pictures. ``Model.recognize`` explains each."""
+
+    background: "Image | None"
+    mask: "Image | None"
+    roi: Box | None
+    bgr: bool
 
 
 class Picture(NamedTuple):
@@ -18,7 +27,33 @@ class Picture(NamedTuple):
     shape: tuple[int, int]  # of the frame, before it was cut down to the region of interest
     mask: np.ndarray | None = None
     background: np.ndarray | None = None
-    landmarks: tuple[float, ...] = ()  # of a face: x and y of each eye and of the mouth
+    origin: tuple[int, int] = (0, 0)  # of the region of interest, in the frame
+    detection: Detection | None = None  # the one object to look at, if the user says where it is
+    landmarks: tuple[float, ...] = ()  # x and y of each point that a manifest marks
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The width and height of its pixels."""
+        height, width, _ = self.pixels.shape
+        return width, height
+
+    def within(self, box: Box) -> "Picture":
+        """The part of it that lies in a box."""
+        x, y, width, height = box
+        window = np.s_[y : y + height, x : x + width]
+        mask, background = (
+            a if a is None else a[window].copy() for a in (self.mask, self.background)
+        )
+        pixels = np.ascontiguousarray(self.pixels[window])
+        return Picture(
+            pixels, self.shape, mask, background, (self.origin[0] + x, self.origin[1] + y)
+        )
+
+    def showing(self, detection: Detection, name: str) -> "Picture":
+        """The same picture, with one of its frame's objects singled out."""
+        if detection.shape is not None:
+            _check_size(name, self.shape, "mask", detection.shape)
+        return self._replace(detection=detection.moved(-self.origin[0], -self.origin[1]))
 
     def with_channels(self, channels: int) -> "Picture":
         """The same picture in grey (1) or colour (3)."""
@@ -49,7 +84,7 @@ class Picture(NamedTuple):
 
 
 class Scene(NamedTuple):
-    """Options that describe pictures and not the model. See ``Model.recognize``."""
+    """The ``SceneOptions``, read and checked."""
 
     background: np.ndarray | None = None
     mask: np.ndarray | None = None
@@ -79,11 +114,8 @@ class Scene(NamedTuple):
             return Picture(pixels, pixels.shape[:2], mask)
         height, width, channels = pixels.shape
         for name, other in (("background", self.background), ("mask", self.mask)):
-            if other is not None and other.shape[:2] != (height, width):
-                raise ImageError(
-                    f"{images.describe(image)} is {width} x {height}, but the {name} is "
-                    f"{other.shape[1]} x {other.shape[0]}. Give a {name} of the same size."
-                )
+            if other is not None:
+                _check_size(images.describe(image), (height, width), name, other.shape[:2])
         x, y, across, down = self.roi or (0, 0, width, height)
         if x + across > width or y + down > height:
             raise ImageError(
@@ -92,16 +124,15 @@ class Scene(NamedTuple):
             )
         background = None if self.background is None else _converted(self.background, channels)
         mask = mask if self.mask is None else self.mask
-        window = np.s_[y : y + down, x : x + across]
-        mask, background = (a if a is None else a[window].copy() for a in (mask, background))
-        return Picture(np.ascontiguousarray(pixels[window]), (height, width), mask, background)
+        return Picture(pixels, (height, width), mask, background).within((x, y, across, down))
 
 
-def read_mask(mask: Image) -> np.ndarray:
-    """A mask as one channel whose largest value is 255, whether it came as 0 and 1 or otherwise."""
-    pixels, alpha = images.read_bytes(mask)
-    values = pixels.max(axis=2, keepdims=True) if alpha is None else alpha
-    return (values * np.float32(255.5 / max(int(values.max()), 1))).astype(np.uint8)
+def _check_size(name: str, shape: tuple[int, ...], what: str, other: tuple[int, ...]) -> None:
+    if other != shape:
+        raise ImageError(
+            f"{name} is {shape[1]} x {shape[0]}, but the {what} is {other[1]} x {other[0]}. "
+            f"Give a {what} of the same size."
+        )
 
 
 def _converted(pixels: np.ndarray, channels: int) -> np.ndarray:

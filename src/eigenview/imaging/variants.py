@@ -1,9 +1,10 @@
 """New views made from stored ones: shot again, turned in the plane, or on another backdrop."""
 
+from collections.abc import Collection
+
 import numpy as np
 
-from eigenview.imaging import regions as column
-from eigenview.imaging.regions import Regions, cut, measure
+from eigenview.imaging.regions import GEOMETRY, Regions, cut, measure
 
 
 def disturbed(stored: Regions, size: int, *, by_moments: bool | None) -> Regions:
@@ -16,10 +17,8 @@ def disturbed(stored: Regions, size: int, *, by_moments: bool | None) -> Regions
     count, planes, full, _ = stored.patches.shape
     patches = np.empty((count, planes, size, size), np.uint8)
     squares = stored.geometry.copy()
-    squares[:, column.X : column.Y + 1] = (full - 1) / 2 + random.normal(
-        0, 0.002 * size, (count, 2)
-    )
-    squares[:, column.SIDE] = size * random.normal(1, 0.003, count)
+    squares["centre"] = (full - 1) / 2 + random.normal(0, 0.002 * size, (count, 2))
+    squares["side"] = size * random.normal(1, 0.003, count)
     pictures = np.ascontiguousarray(stored.patches[:, :-1].transpose(0, 2, 3, 1))
     mattes = np.ascontiguousarray(stored.patches[:, -1, :, :, None])
     # A threshold that lands elsewhere makes the faint parts of the outline fainter or stronger.
@@ -27,23 +26,28 @@ def disturbed(stored: Regions, size: int, *, by_moments: bool | None) -> Regions
         np.uint8
     )
     blurs = np.asarray(random.uniform(1.0, 1.3, count))
-    before, after = np.zeros((2, column.COLUMNS))
+    toned = [tone.take(matte) for tone, matte in zip(tones, mattes, strict=True)]
+    if by_moments is not None:
+        before, after = (_measured(each, by_moments) for each in (mattes, toned))
+        shown = (before["area"] > 0) & (after["area"] > 0)
+        for field in ("centre", "side"):
+            squares[field][shown] += (after[field] - before[field])[shown]
     for i in range(count):
-        matte = tones[i].take(mattes[i])
-        if by_moments is not None:
-            measure(mattes[i], 0, 0, by_moments, before)
-            measure(matte, 0, 0, by_moments, after)
-            if before[column.AREA] and after[column.AREA]:
-                squares[i, : column.SIDE + 1] += (after - before)[: column.SIDE + 1]
-        cut(pictures[i], matte, 0, 0, squares[i], size, blurs[i], patches[i])
+        cut(pictures[i], toned[i], 0, 0, squares[i], size, blurs[i], patches[i])
 
     exposures = random.uniform(0.6, 1.0, (count, 1, 1, 1)).astype(np.float32)
     noise = 0.5 + random.standard_normal((planes - 1, size, size), np.float32)
     patches[:, :-1] = np.clip(patches[:, :-1] * exposures + noise, 0, 255)
     geometry = stored.geometry.copy()
-    backdrops = geometry[:, column.BACKDROP : column.BACKDROP + 3]
-    backdrops *= exposures[:, 0, 0] * random.normal(1, 0.01, (count, 1))
+    geometry["backdrop"] *= exposures[:, 0, 0] * random.normal(1, 0.01, (count, 1))
     return Regions(patches, geometry)
+
+
+def _measured(mattes: Collection[np.ndarray], by_moments: bool) -> np.ndarray:
+    geometry = np.zeros(len(mattes), GEOMETRY)
+    for matte, record in zip(mattes, geometry, strict=True):
+        measure(matte, 0, 0, by_moments, record)
+    return geometry
 
 
 def rotated(stored: Regions, angles: np.ndarray) -> Regions:
@@ -55,7 +59,7 @@ def rotated(stored: Regions, angles: np.ndarray) -> Regions:
     middle = (full - 1) / 2
     for i, patch in enumerate(stored.patches):
         layers = np.ascontiguousarray(patch.transpose(1, 2, 0))
-        fill = (*stored.geometry[i, column.BACKDROP : column.BACKDROP + planes - 1], 0)
+        fill = (*stored.geometry["backdrop"][i, : planes - 1], 0)
         for j, angle in enumerate(angles[i]):
             turn = cv2.getRotationMatrix2D((middle, middle), float(angle), 1)
             turned = cv2.warpAffine(
@@ -69,7 +73,7 @@ def rotated(stored: Regions, angles: np.ndarray) -> Regions:
 def on_backdrop(regions: Regions, colour: np.ndarray) -> Regions:
     """The regions as they would be on a backdrop of another colour."""
     patches, geometry = regions.patches.copy(), regions.geometry.copy()
-    backdrops = geometry[:, column.BACKDROP : column.BACKDROP + 3]
+    backdrops = geometry["backdrop"]
     change = (colour - backdrops)[:, : patches.shape[1] - 1, None, None]
     patches[:, :-1] = np.clip(patches[:, :-1] + change * (1 - patches[:, -1:] / 255) + 0.5, 0, 255)
     backdrops[:] = colour

@@ -1,1 +1,1 @@
-"""The learned model: what it keeps, how it is built and calibrated, and how it recognises."""
+"""The model: what users hold, how it is put together from a domain's parts, and its file."""

@@ -1,14 +1,14 @@
 """The model: learned objects, and the questions that it answers."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import cached_property, partial
 from itertools import groupby
 from os import PathLike
 from types import MappingProxyType
-from typing import Any, TypeVar, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -16,31 +16,39 @@ from eigenview.core.axes import Axis
 from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.errors import EigenviewError, OptionError, listed
 from eigenview.core.manifold import Manifold
+from eigenview.core.options import checked
 from eigenview.core.threads import Progress, in_batches, silent
+from eigenview.files.html import card
 from eigenview.files.images import Image
 from eigenview.files.video import pictures_of
-from eigenview.imaging.finders import Found
-from eigenview.imaging.regions import Regions
-from eigenview.imaging.scene import Box
+from eigenview.imaging.detections import detections_of
+from eigenview.imaging.regions import Regions, joined
+from eigenview.learning.adjustments import Cell
+from eigenview.learning.advice import Advice
+from eigenview.learning.appearance import Appearance
+from eigenview.learning.cache import Job
+from eigenview.learning.intake import SourceOptions
+from eigenview.learning.record import MARGIN, Record, axis_order
+from eigenview.learning.settings import Settings
 from eigenview.model import storage
-from eigenview.model.advice import Advice
-from eigenview.model.appearance import Appearance, describe
-from eigenview.model.cache import Cache
-from eigenview.model.cell import order_of
-from eigenview.model.face_recogniser import FaceRecogniser
-from eigenview.model.intake import SourceOptions, read_source
-from eigenview.model.match import Match
-from eigenview.model.recogniser import Recogniser
-from eigenview.model.record import Record, axis_order
-from eigenview.model.request import Request
-from eigenview.model.settings import Settings
-from eigenview.model.sizes import twins_of
-from eigenview.model.tracker import Tracker
+from eigenview.model.domain import Domain, Spaces
+from eigenview.recognition.match import Match
+from eigenview.recognition.pipeline import Pipeline
+from eigenview.recognition.request import (
+    BatchOptions,
+    LookOptions,
+    Query,
+    RecognizeOptions,
+    Request,
+    queries_of,
+)
+from eigenview.recognition.tracker import Tracker
 from eigenview.sources.gather import Source, resolve_repeats
-from eigenview.sources.views import clean_name
 
 OnError = Callable[[Image, EigenviewError], object]
-Result = TypeVar("Result")
+Answer = list[Match] | EigenviewError
+
+_SHOWN_OBJECTS, _SHOWN_EIGENIMAGES = 12, 5  # in a notebook
 
 
 @dataclass(frozen=True)
@@ -73,75 +81,75 @@ class Model:
     A model never changes, and any number of threads may use it at once.
 
     Attributes:
-        settings: Every value that it was learned with.
+        domain: What it is of, with the parts that go with that.
         record: The learned views.
         notes: What was skipped in the source that was read last. They are not saved.
     """
 
     def __init__(
-        self, settings: Settings, record: Record, cache: Cache, notes: Sequence[str] = ()
+        self, domain: Domain[Any], record: Record, cache: Spaces, notes: Sequence[str] = ()
     ) -> None:
-        self.settings = settings
-        self.record = record
-        self.notes = tuple(notes)
+        self.domain, self.record, self.notes = domain, record, tuple(notes)
         self._cache = cache
-        self._usual = Request.of(settings)
+        self._usual = self.request({})
+
+    @property
+    def settings(self) -> Settings:
+        """Every value that it was learned with."""
+        return self.domain.settings
 
     @property
     def universal(self) -> Eigenspace:
         """The eigenspace of all views of all objects."""
         return self._cache.universal
 
+    @property
+    def appearances(self) -> Sequence[Appearance]:
+        """Every stance of every object."""
+        return self._cache.appearances
+
     @cached_property
     def objects(self) -> Mapping[str, LearnedObject]:
         """The learned objects by name."""
-        pairs = zip(self._cache.appearances, self.record.stances(), strict=True)
-        objects = {}
-        for name, group in groupby(pairs, key=lambda pair: pair[0].object):
-            appearances, views = zip(*group, strict=True)
-            stances = MappingProxyType({each.stance: each for each in appearances})
-            objects[name] = LearnedObject(name, views[-1].stop - views[0].start, stances)
+        views, objects = Counter(label.object for label in self.record.labels), {}
+        for name, group in groupby(self.appearances, key=lambda each: each.object):
+            stances = MappingProxyType({each.stance: each for each in group})
+            objects[name] = LearnedObject(name, views[name], stances)
         return MappingProxyType(objects)
 
     @property
     def axes(self) -> list[str]:
         """The names of the axes that any object has."""
-        names = {axis.name for each in self._cache.appearances for axis in each.axes}
+        names = {axis.name for each in self.appearances for axis in each.axes}
         return sorted(names, key=axis_order)
 
     @cached_property
     def advice(self) -> Advice:
         """The errors to expect, the objects that look alike, and where more views would help."""
-        return Advice.of(self.record, self._cache)
+        return self.domain.advice(self.record, self._cache)
 
     @cached_property
-    def _recogniser(self) -> Recogniser:
-        kind = FaceRecogniser if self.settings.faces else Recogniser
-        twins = twins_of(self._cache.appearances, self._cache.calibration)
-        if twins or self.settings.fixed or self.record.cell.zeros:
-            from eigenview.model.cell_recogniser import CellRecogniser
+    def pipeline(self) -> Pipeline:
+        """The parts that answer. They are composed once, for the first picture."""
+        return self.domain.pipeline(self.record, self._cache)
 
-            kind = kind if self.settings.faces else CellRecogniser
-        return kind(self.record, self._cache, self.settings)
+    def request(self, options: LookOptions) -> Request:
+        """Check some options of ``recognize``, for its pipeline."""
+        for name in ("search", "occlusion"):
+            if options.get(name) and name not in self.domain.offers:
+                raise OptionError(f"{name} is for rigid objects, and this model is not of those.")
+        return Request.of(self.settings, options)
 
-    def recognize(
-        self,
-        image: Image,
-        *,
-        cropped: bool | None = None,
-        background: "Image | None" = None,
-        mask: "Image | None" = None,
-        roi: Box | None = None,
-        bgr: bool = False,
-        tolerance: float | None = None,
-        occlusion: bool = False,
-        search: bool = False,
-        scales: tuple[float, float] | None = None,
-    ) -> list[Match]:
-        """Name each object in a picture and give its pose, largest first; ``[]`` if there is none.
+    @checked
+    def recognize(self, image: Image, **options: Unpack[RecognizeOptions]) -> list[Match]:
+        """Name each object in a picture and give its pose.
 
         Args:
             image: A path, a Pillow image, or a grey, RGB or RGBA array of any depth.
+
+        Keyword Args:
+            boxes: ``(x, y, width, height)`` of each object, from your own detector.
+            masks: Instead, a mask of each, or one picture with a number for each and 0 between.
             cropped: Whether the picture is already cut out. By default, as the learned ones were.
             background: A picture of the empty scene.
             mask: A picture that is bright where the objects are. An alpha channel serves too.
@@ -151,60 +159,67 @@ class Model:
             occlusion: Objects may be partly hidden.
             search: There is no usable backdrop: look for the learned objects all over the picture.
             scales: Their sizes in that search, against the learned ones. By default, 0.6 to 1.7.
-        """
-        request, recogniser = self._usual, self._recogniser
-        usual = cropped is background is mask is roi is tolerance is scales is None
-        if not usual or bgr or occlusion or search:
-            scene: dict[str, Any] = {"background": background, "mask": mask, "roi": roi, "bgr": bgr}
-            request = Request.of(
-                self.settings,
-                cropped=cropped,
-                tolerance=tolerance,
-                occlusion=occlusion,
-                search=search,
-                scales=scales,
-                **scene,
-            )
-        return recogniser.identify([recogniser.find(image, request)], request)[0]
 
+        Returns:
+            A match for each object, largest first, or ``[]`` if there is none. With ``boxes`` or
+            ``masks``, exactly one for each of those, in their order.
+        """
+        asked = self._asked(image, options) if options else (Query(image), self._usual)
+        return [decision.match() for decision in self.pipeline.recognise(*asked)]
+
+    def _asked(self, image: Image, options: RecognizeOptions) -> tuple[Query, Request]:
+        detections = detections_of(options.get("boxes"), options.get("masks"))
+        return Query(image, detections), self.request(options)
+
+    @checked
     def recognize_many(
         self,
         images: Iterable[Image],
         *,
         on_error: OnError | None = None,
         executor: Executor | None = None,
-        **options: Any,
+        **options: Unpack[BatchOptions],
     ) -> Iterator[list[Match]]:
         """``recognize`` for many pictures, on all cores: lazily, in order, a list for each.
 
-        A bad picture raises when its turn comes. With ``on_error``, that is called with the
-        picture and the error instead, and the picture gives ``[]``. With an ``executor``, the work
-        is done there; its workers must be able to open any paths.
+        Args:
+            images: The pictures.
+            on_error: Called with a bad picture and its error, and that picture gives ``[]``.
+                Without this, a bad picture raises when its turn comes.
+            executor: Where to do the work. Its workers must be able to open any paths.
+            **options: Those of ``recognize``. ``boxes`` and ``masks`` have an entry for each
+                picture. A plain list of boxes, or one label picture, is for every picture.
         """
         if isinstance(images, str | PathLike):
             raise OptionError(
                 f"recognize_many takes a list of pictures. Use recognize for {images}."
             )
-        work = partial(self._batch, Request.of(self.settings, **options))
-        if executor is None:
-            self._recogniser  # noqa: B018 - made once, before the threads would each make one
         if not isinstance(images, Sequence | np.ndarray):  # a camera may reuse its buffer
             images = (each.copy() if isinstance(each, np.ndarray) else each for each in images)
-        return _reported(in_batches(work, images, executor), on_error)
+        answers = self.answers(queries_of(images, options), self.request(options), executor)
+        return _reported(answers, on_error)
 
-    def _batch(self, request: Request, images: list[Image]) -> list[list[Match] | EigenviewError]:
-        recogniser = self._recogniser
-        found = [_attempt(partial(recogniser.find, request=request), each) for each in images]
-        good = [each for each in found if isinstance(each, Found)]
-        answers = iter(recogniser.identify(good, request) if good else ())
-        return [next(answers) if isinstance(each, Found) else each for each in found]
+    def answers(
+        self, queries: Iterable[Query], request: Request, executor: Executor | None = None
+    ) -> Iterator[tuple[Query, Answer]]:
+        """Each query with its matches or its error, from all cores."""
+        if executor is None:
+            self.pipeline  # noqa: B018 - made once, before the threads would each make one
+        return in_batches(partial(self._batch, request), queries, executor)
 
+    def _batch(self, request: Request, queries: list[Query]) -> list[Answer]:
+        return [
+            [decision.match() for decision in each] if isinstance(each, list) else each
+            for each in self.pipeline.recognise_many(queries, request)
+        ]
+
+    @checked
     def track(
         self,
         frames: "Iterable[Image] | str | PathLike[str] | int",
         *,
         on_error: OnError | None = None,
-        **options: Any,
+        **options: Unpack[BatchOptions],
     ) -> Iterator[list[Match]]:
         """``recognize_many`` for consecutive frames, each making the next quicker and steadier.
 
@@ -212,24 +227,29 @@ class Model:
         Each answer comes before the next frame is read; a camera's older frames are dropped.
         """
         if isinstance(frames, str | PathLike | int):
-            frames, options = pictures_of(frames), options | {"bgr": False}
-        tracker = Tracker(
-            self._recogniser, Request.of(self.settings, **options), self.record.periods
-        )
-        return _reported(((frame, _attempt(tracker.follow, frame)) for frame in frames), on_error)
+            frames, options["bgr"] = pictures_of(frames), False
+        tracker = Tracker(self.pipeline, self.request(options), self.record.periods)
 
-    def regions(self, image: Image, **options: Any) -> Regions:
-        """What ``recognize`` cuts out of a picture and normalises, largest first."""
-        found = self._recogniser.find(image, Request.of(self.settings, **options))
-        return self._recogniser.normalised(found.regions)
+        def follow(query: Query) -> tuple[Query, Answer]:
+            try:
+                return query, [decision.match() for decision in tracker.follow(query)]
+            except EigenviewError as error:
+                return query, error
+
+        return _reported(map(follow, queries_of(frames, options)), on_error)
+
+    @checked
+    def regions(self, image: Image, **options: Unpack[RecognizeOptions]) -> Regions:
+        """What ``recognize`` cuts out of a picture and normalises."""
+        found = self.pipeline.find(*self._asked(image, options))
+        none = self.record.regions.take(slice(0)).trimmed(MARGIN)
+        return joined([each.regions for each in found] or [none])
 
     def describe(self, regions: Regions) -> tuple[np.ndarray, np.ndarray]:
         """The vectors of some regions: for the universal eigenspace, and for the objects' own."""
-        for_name, for_pose = describe(regions, self.settings)
-        if faces := self._cache.face_space:
-            for_name = for_pose = faces.whitening(for_name)
-        return for_name, for_pose
+        return self.pipeline.describe(regions)[:2]
 
+    @checked
     def add(
         self, source: Source, *, progress: Progress = silent, **options: Unpack[SourceOptions]
     ) -> "Model":
@@ -239,114 +259,82 @@ class Model:
         (more views of it) or "stance" (it lies another way).
         """
         old, repeated = self.record, options.get("repeated")
-        new, notes = read_source(source, self.settings, progress, old.periods, None, **options)
-        keys = {label[:2] for label in new.labels}
-        stances = resolve_repeats(
-            keys, {label[:2] for label in old.labels}, repeated, "it is already learned"
-        )
+        new, notes, job = self.domain.read(source, old.periods, options, Job(progress))
+        keys = set(new.stances())
+        stances = resolve_repeats(keys, set(old.stances()), repeated, "it is already learned")
         if repeated == "replace":
-            old = old.take([i for i, label in enumerate(old.labels) if label[:2] not in keys])
+            old = old.take([i for i, label in enumerate(old.labels) if label.key not in keys])
         for labels in (new.labels, new.left_out):
-            labels[:] = [label._replace(stance=stances[label[:2]]) for label in labels]
-        return self._changed(old.joined(new), {name for name, _ in keys}, progress, notes)
+            labels[:] = [label._replace(stance=stances[label.key]) for label in labels]
+        renamed = {key._replace(stance=stances[key]): each for key, each in job.gradients.items()}
+        # Those of a stance that is extended are of only some of its views.
+        job = replace(job, gradients={key: renamed[key] for key in renamed.keys() - old.stances()})
+        return self._changed(old.joined(new), {key.object for key in keys}, job, notes)
 
+    @checked
     def remove(self, *names: str | Iterable[str], progress: Progress = silent) -> "Model":
         """A new model without these objects."""
-        gone = {self._name(n) for each in names for n in ([each] if np.isscalar(each) else each)}
+        given = (name for each in names for name in ([each] if np.isscalar(each) else each))
+        gone = {
+            name if name in self.objects else self.record.name_of(name) for name in map(str, given)
+        }
         if len(gone) == len(self.objects):
             raise EigenviewError("That would leave the model empty. Add another object first.")
         kept = [i for i, label in enumerate(self.record.labels) if label.object not in gone]
-        return self._changed(self.record.take(kept), gone, progress)
+        return self._changed(self.record.take(kept), gone, Job(progress))
 
-    def _changed(
-        self, record: Record, names: set[str], progress: Progress, notes: Sequence[str] = ()
-    ) -> "Model":
-        """The model of a record that differs from this one's only in these objects."""
-        views = max(
-            sum(label.object in names for label in each.labels) for each in (record, self.record)
-        )
-        return Model(
-            self.settings,
-            record,
-            self._cache.updated(record, names, views, self.settings, progress),
-            notes,
-        )
-
+    @checked
     def symmetric(self, orders: Mapping[str, int | str]) -> "Model":
         """A new model with these orders of symmetry, such as 6, "round" or "none"."""
-        declared = {self._name(name): order_of(order) for name, order in orders.items()}
-        cell = replace(self.record.cell, symmetries=self.record.cell.symmetries | declared)
-        return self._changed(replace(self.record, cell=cell), set(declared), silent, self.notes)
+        names = set(map(self.record.name_of, orders))
+        return self._changed(self.record.with_symmetries(orders), names, Job(), self.notes)
 
-    def with_cell(self, settings: Settings | None = None, **changes: Any) -> "Model":
+    def _changed(
+        self, record: Record, names: set[str], job: Job, notes: Sequence[str] = ()
+    ) -> "Model":
+        """The model of a record that differs from this one's only in these objects."""
+        old, new = (
+            Counter(label.object for label in each.labels) for each in (self.record, record)
+        )
+        changed = {name: max(old[name], new[name]) for name in names}
+        cache = self.domain.updated(self._cache, record, changed, job)
+        return Model(self.domain, record, cache, notes)
+
+    def with_cell(self, cell: Cell) -> "Model":
         """A new model with other adjustments. ``zero``, ``calibrate`` and ``tune`` work by this."""
-        record = replace(self.record, cell=replace(self.record.cell, **changes))
-        return Model(settings or self.settings, record, self._cache)
+        domain = self.domain.but(fixed=True) if cell.camera else self.domain
+        return Model(domain, replace(self.record, cell=cell), self._cache)
 
-    def _name(self, given: object) -> str:
-        if (name := clean_name(given)) not in self.objects:
-            known = get_close_matches(name, self.objects) or list(self.objects)
-            raise EigenviewError(f"The model has no object named {name!r}. It has {listed(known)}.")
-        return name
-
+    @checked
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file. An old file there stays whole until the new one is."""
-        storage.save(path, self.settings, self.record, self._cache)
+        storage.write(path, self.settings, self.record, self.domain.stored(self._cache))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.settings, self.record, self._cache, self.notes)
+        return Model, (self.domain, self.record, self._cache, self.notes)
 
     def _repr_html_(self) -> str:
-        from eigenview.reporting.notebook import of_model
+        from eigenview.learning.pixel_space import PixelSpace
 
-        return of_model(self)
+        title = f"A model of {len(self.objects)} object(s); method: {self.settings.method}"
+        rows = [
+            (name, f"{learned.views} views", ", ".join(map(str, learned.axes)))
+            for name, learned in list(self.objects.items())[:_SHOWN_OBJECTS]
+        ]
+        pixels = PixelSpace.of(self.record.regions, self.settings, _SHOWN_EIGENIMAGES)
+        return card(title, rows, pixels.captioned(_SHOWN_EIGENIMAGES, height=96))
 
     def __repr__(self) -> str:
         return f"Model({listed(list(self.objects))}; {len(self.record.labels)} views)"
 
 
-def _attempt(work: Callable[[Image], Result], image: Image) -> Result | EigenviewError:
-    try:
-        return work(image)
-    except EigenviewError as error:
-        return error
-
-
 def _reported(
-    results: Iterable[tuple[Image, list[Match] | EigenviewError]], on_error: OnError | None
+    answers: Iterable[tuple[Query, Answer]], on_error: OnError | None
 ) -> Iterator[list[Match]]:
-    for image, result in results:
-        if isinstance(result, EigenviewError):
+    for query, answer in answers:
+        if isinstance(answer, EigenviewError):
             if on_error is None:
-                raise result
-            on_error(image, result)
-            result = []
-        yield result
-
-
-def built(
-    settings: Settings,
-    record: Record,
-    progress: Progress,
-    notes: Sequence[str] = (),
-    executor: Executor | None = None,
-) -> Model:
-    """The model of a record."""
-    settings = settings.but(colour=record.regions.patches.shape[1] == 4)
-    return Model(settings, record, Cache.build(record, settings, progress, executor), notes)
-
-
-def learned(source: Source, preset: Settings, progress: Progress, **options: Any) -> Model:
-    """The model of a source. The options say how to read it, or override the preset."""
-    reading = {name: options.pop(name) for name in SourceOptions.__annotations__ if name in options}
-    symmetry, executor = options.pop("symmetry", None), options.pop("executor", None)
-    settings = preset.but(**options)
-    record, notes = read_source(source, settings, progress, {}, executor, **reading)
-    model = built(settings, record, progress, notes, executor)
-    return model.symmetric(symmetry) if symmetry else model
-
-
-def load(path: str | PathLike[str], *, progress: Progress = silent) -> Model:
-    """Open a model file. One from an older release may take as long to open as it took to learn."""
-    settings, record, cache = storage.load(path)
-    return built(settings, record, progress) if cache is None else Model(settings, record, cache)
+                raise answer
+            on_error(query.image, answer)
+            answer = []
+        yield answer

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from eigenview.model.match import Match
+from eigenview.core.options import checked
+from eigenview.recognition.match import Match
 
 if TYPE_CHECKING:
     from eigenview.templates import Hit
@@ -59,6 +60,7 @@ def draw_hits(pixels: np.ndarray, hits: "Sequence[Hit]") -> np.ndarray:
     return canvas
 
 
+@checked
 def draw(pixels: np.ndarray, matches: Sequence[Match]) -> np.ndarray:
     """An RGB copy of a uint8 picture, with its matches drawn on. Hidden parts are hatched."""
     canvas, zoom, size = _canvas(pixels)

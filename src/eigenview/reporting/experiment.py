@@ -10,7 +10,7 @@ from eigenview.core.threads import Progress, in_order
 from eigenview.evaluation.scores import evaluate
 from eigenview.figures.scored import shares_right
 from eigenview.figures.style import ORANGE, Figure
-from eigenview.objects.learn import learn
+from eigenview.presets.entry import learn
 from eigenview.rig.solids import LOOK_ALIKES
 from eigenview.rig.studio import Studio
 from eigenview.sources.gather import Source

@@ -5,37 +5,11 @@ from math import sqrt
 import cv2
 import numpy as np
 
-from eigenview.imaging.regions import AREA, CONTACT
-from eigenview.model.appearance import describe
 from eigenview.model.model import Model
-from eigenview.model.record import MARGIN
 from eigenview.reporting.drawing import COLOURS, write_text
 
 _TILE, _CAPTION, _TITLE = 64, 22, 24
 _MOST_TILES = 40_000
-
-
-def odd_views(model: Model) -> dict[int, str]:
-    """The learned views that stand out from their neighbours, by index, each with the reason."""
-    odd: dict[int, str] = {}
-    for views in model.record.stances():
-        regions = model.record.regions.take(views)
-        if len(regions.patches) < 8:
-            continue
-        touches = regions.geometry[:, CONTACT : CONTACT + 4].any(axis=1)
-        vectors = describe(regions.trimmed(MARGIN), model.settings)[1]
-        distances = np.sqrt(np.maximum(2 - 2 * vectors @ vectors.T, 0))
-        np.fill_diagonal(distances, np.inf)
-        nearest, gaps = distances.argmin(axis=1), distances.min(axis=1)
-        growth = np.abs(np.log(regions.geometry[:, AREA] / regions.geometry[nearest, AREA]))
-        reasons = {
-            "unlike": gaps > max(3 * np.quantile(gaps, 0.75), 0.1),
-            "size": growth > max(4 * np.quantile(growth, 0.75), 0.3),
-            "edge": touches & (touches.mean() < 0.25),
-        }
-        for reason, marked in reasons.items():
-            odd |= {views.start + i: reason for i in np.flatnonzero(marked).tolist()}
-    return dict(sorted(odd.items()))
 
 
 def contact_sheet(model: Model, odd: dict[int, str]) -> np.ndarray:
@@ -44,15 +18,13 @@ def contact_sheet(model: Model, odd: dict[int, str]) -> np.ndarray:
     columns = max(12, 12 * round(sqrt(min(len(record.labels), _MOST_TILES)) / 12))
     stride = 1 + len(record.labels) // _MOST_TILES
     blocks = []
-    for views in record.stances():
+    for key, views in record.stances().items():
         shown = [i for i in range(views.start, views.stop) if i % stride == 0 or i in odd]
         rows = -(-len(shown) // columns)
         block = np.full(
             (_TITLE + rows * (_TILE + _CAPTION), columns * (_TILE + 2), 3), 20, np.uint8
         )
-        write_text(
-            block, " ".join(record.labels[views.start][:2]), (0, _TITLE), 0.55, (255, 255, 255)
-        )
+        write_text(block, " ".join(key), (0, _TITLE), 0.55, (255, 255, 255))
         for place, i in enumerate(shown):
             y, x = _TITLE + place // columns * (_TILE + _CAPTION), place % columns * (_TILE + 2)
             tile = block[y : y + _TILE + _CAPTION, x : x + _TILE]

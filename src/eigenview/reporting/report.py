@@ -1,31 +1,32 @@
 """The report: one HTML file that works offline."""
 
-import io
-from base64 import b64encode
 from dataclasses import asdict, dataclass
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 import jinja2
 import numpy as np
-import PIL.Image
 
 from eigenview import figures
+from eigenview.core.options import checked, only
 from eigenview.core.threads import Progress, silent
+from eigenview.evaluation.pictures import EvaluateOptions
 from eigenview.evaluation.scores import Evaluation, evaluate
 from eigenview.figures.learned import curves, in_three
-from eigenview.figures.pixels import PixelSpace, flattened
 from eigenview.figures.scored import shares_right, worst
 from eigenview.figures.style import Figure
 from eigenview.files.atomic import replacing
-from eigenview.model.appearance import Appearance, stance_of
+from eigenview.files.html import data_url, picture_url
+from eigenview.learning.appearance import Appearance
+from eigenview.learning.pixel_space import PixelSpace, flattened
+from eigenview.learning.record import MARGIN
+from eigenview.learning.training import StanceViews
 from eigenview.model.model import Model
-from eigenview.model.record import MARGIN
-from eigenview.model.request import cutting_options
+from eigenview.recognition.request import RegionOptions
 from eigenview.reporting.verdict import Verdict
 from eigenview.sources.gather import Source
 
-TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("eigenview.reporting"), autoescape=True)
+_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("eigenview.reporting"), autoescape=True)
 
 _TILES = 3600  # views on all the sliders together, as long as each object gets a few
 _TILE = 64
@@ -38,39 +39,43 @@ class Report:
 
     html: str
 
+    @checked
     def save(self, path: str | PathLike[str]) -> None:
         """Write it to a file."""
         with replacing(path) as temporary:
             temporary.write_text(self.html, "utf-8", "replace")
 
     def _repr_html_(self) -> str:
-        return TEMPLATES.from_string(
+        return _TEMPLATES.from_string(
             '<iframe srcdoc="{{ html }}" width="100%" height="800"></iframe>'
         ).render(html=self.html)
 
 
+@checked
 def report(
     model: Model,
     source: "Source | None" = None,
     output: str | PathLike[str] | None = None,
     *,
     progress: Progress = silent,
-    **options: Any,
+    **options: Unpack[EvaluateOptions],
 ) -> Report:
     """What a model learned and, given test pictures, how it did. The options are ``evaluate``'s."""
     scores = None if source is None else evaluate(model, source, progress=progress, **options)
-    pixels, stances = PixelSpace.of(model, 30), list(model.record.stances())
-    appearances = [each for learned in model.objects.values() for each in learned.stances.values()]
+    pixels, stances = (
+        PixelSpace.of(model.record.regions, model.settings, 30),
+        model.record.stances(),
+    )
     tours = []
-    for appearance, views in zip(appearances, stances, strict=True):
+    for appearance, views in zip(model.appearances, stances.values(), strict=True):
         tours.append(_tour(model, appearance, views, int(np.clip(_TILES // len(stances), 6, 90))))
         progress("Drawing objects", len(tours), len(stances))
-    scene = cutting_options(options)
+    scene = only(RegionOptions, options)
     finished = Report(
-        TEMPLATES.get_template("report.html").render(
+        _TEMPLATES.get_template("report.html").render(
             verdict=Verdict.of(model, scores),
             settings=asdict(model.settings),
-            eigenimages=address(
+            eigenimages=data_url(
                 figures.eigenimages(model, pixels=pixels).encoded("png", 130), "png"
             ),
             variances=_drawn(figures.variances(model, pixels=pixels)),
@@ -103,12 +108,15 @@ def _tests(model: Model, scores: Evaluation, scene: dict[str, Any]) -> list[tupl
 
 def _tour(model: Model, appearance: Appearance, views: slice, most: int) -> dict[str, Any]:
     """What the page needs to show one stance: its manifold, and some views with their rebuilds."""
-    regions, _, places = stance_of(model.record, views, model.settings)
+    regions, _, places = StanceViews.of(model.record, views, rotations=model.settings.rotations)
     regions, own = regions.trimmed(MARGIN), appearance.manifold
     # The slider runs along the first axis, at one value of the others after another.
     order = np.lexsort(places.T) if own.axes else np.arange(len(places))
     chosen = order[:: -(-len(order) // most)]
-    pixels, rows = PixelSpace.of(model, _DIMENSIONS, regions), flattened(regions.take(chosen))
+    pixels, rows = (
+        PixelSpace.of(regions, model.settings, _DIMENSIONS),
+        flattened(regions.take(chosen)),
+    )
     strips = rows, pixels.space.reconstruct(pixels.space.project(rows))
     height = min(_TILE, model.settings.size)
     points = own.at(places[chosen]) if own.axes else own.points[chosen]
@@ -135,18 +143,9 @@ def _rounded(points: np.ndarray) -> list[list[float]]:
     return in_three(points).astype(float).round(4).tolist()
 
 
-def address(content: bytes, kind: str) -> str:
-    """A picture file as a URL that holds it."""
-    return f"data:image/{kind};base64,{b64encode(content).decode()}"
-
-
 def _drawn(figure: Figure) -> str:
-    return address(figure.encoded("svg", 200), "svg+xml")
+    return data_url(figure.encoded("svg", 200), "svg+xml")
 
 
 def _jpeg(pixels: np.ndarray) -> str:
-    file = io.BytesIO()
-    PIL.Image.fromarray(pixels[:, :, 0] if pixels.shape[2] == 1 else pixels).save(
-        file, "JPEG", quality=85, optimize=True
-    )
-    return address(file.getvalue(), "jpeg")
+    return picture_url(pixels, "jpeg", quality=85, optimize=True)

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from eigenview.core.errors import DeviceError, OptionError
+from eigenview.core.options import checked
 from eigenview.core.threads import Progress, silent
 from eigenview.files import images, table
 from eigenview.rig.devices import Camera, Lamp, Turntable
@@ -21,6 +22,7 @@ _MOST_POSES = 3600
 _SHOT = re.compile(r"r([0-9.]+)(?:_l(-?[0-9.]+))?\.png")
 
 
+@checked
 def capture(
     folder: str | PathLike[str],
     name: str,

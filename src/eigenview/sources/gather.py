@@ -13,7 +13,7 @@ from eigenview.core.errors import OptionError, SourceError
 from eigenview.files.images import SUFFIXES, Image
 from eigenview.files.video import is_film
 from eigenview.sources import folder, manifest
-from eigenview.sources.views import Reading, View, Views, clean_name
+from eigenview.sources.views import Reading, StanceKey, View, Views, clean_name
 
 Source: TypeAlias = "str | PathLike[str] | np.ndarray | Iterable[Image]"
 Axes: TypeAlias = "str | Iterable[str] | Mapping[str, float]"
@@ -50,6 +50,8 @@ def gather(
     parameters: Mapping[str, Any] | None = None,
     stances: str | Sequence[Any] | None = None,
     repeated: str | None = None,
+    boxes: Iterable[Any] | None = None,
+    masks: Iterable[Any] | None = None,
 ) -> Views:
     """The views of a source, or of a list of sources, or of pictures with their labels.
 
@@ -71,6 +73,8 @@ def gather(
         found = _merged(
             [(item, _read(Path(item), reading, objects, stances)) for item in items], repeated
         )
+    if boxes is not None or masks is not None:
+        found.views = _marked(found.views, items, {"boxes": boxes, "masks": masks})
     _check(found.views)
     return found
 
@@ -102,28 +106,26 @@ def _read(path: Path, reading: Reading, name: Any, stance: Any) -> Views:
 
 def _merged(parts: list[tuple[Any, Views]], repeated: str | None) -> Views:
     merged = Views()
-    seen: set[tuple[str, str]] = set()
+    seen: set[StanceKey] = set()
     for turn, (path, part) in enumerate(parts):
-        keys = {(view.object, view.stance) for view in part.views}
+        keys = {view.key for view in part.views}
         renamed = resolve_repeats(keys, seen, repeated, f"in {path} and in an earlier source")
         if repeated == "replace":
-            merged.views = [view for view in merged.views if (view.object, view.stance) not in keys]
-        merged.views += [
-            replace(view, stance=renamed[view.object, view.stance], turn=turn)
-            for view in part.views
-        ]
+            merged.views = [view for view in merged.views if view.key not in keys]
+        merged.views += [replace(view, stance=renamed[view.key], turn=turn) for view in part.views]
         merged.notes += part.notes
-        seen |= {(name, stance) for (name, _), stance in renamed.items()}
+        seen |= {key._replace(stance=stance) for key, stance in renamed.items()}
     return merged
 
 
 def resolve_repeats(
-    new: set[tuple[str, str]], old: set[tuple[str, str]], repeated: str | None, where: str
-) -> dict[tuple[str, str], str]:
+    new: set[StanceKey], old: set[StanceKey], repeated: str | None, where: str
+) -> dict[StanceKey, str]:
     """The stance under which each new (object, stance) is learned. A repeat needs a word."""
     stances = {}
-    for name, stance in sorted(new):
-        if (name, stance) in old and repeated is None:
+    for key in sorted(new):
+        name, stance = key
+        if key in old and repeated is None:
             raise SourceError(
                 f"{name!r} comes twice: {where}. Say what you mean with --repeated replace, "
                 "--repeated extend (more views of it) or --repeated stance (it lies another way)."
@@ -134,7 +136,7 @@ def resolve_repeats(
         ):
             number += 1
             free = f"{stance} {number}".strip()
-        stances[name, stance] = free
+        stances[key] = free
     return stances
 
 
@@ -166,6 +168,24 @@ def _labelled(
     return Views(views)
 
 
+def _marked(views: list[View], items: list[Any], marks: dict[str, Any]) -> list[View]:
+    """The views, each with its own box or mask."""
+    (name, values), *others = ((name, each) for name, each in marks.items() if each is not None)
+    if others:
+        raise OptionError("Give boxes or masks, not both.")
+    if any(_is_collection(item) or is_film(item) for item in items) or len(items) != len(views):
+        raise OptionError(
+            f"{name} go with a list of pictures, and not with folders, manifests or films."
+        )
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise OptionError(f"{name} is a list, with one for each picture.")
+    if len(values := list(values)) != len(views):
+        raise SourceError(
+            f"There are {len(views)} images but {len(values)} {name}. Give one for each."
+        )
+    return [replace(view, marks={name: [each]}) for view, each in zip(views, values, strict=True)]
+
+
 def _axis_name(text: str) -> str:
     name = str(text).strip().lower()
     if not name.isidentifier() or name in _RESERVED:
@@ -177,7 +197,7 @@ def _check(views: list[View]) -> None:
     """Every view of an object has the same axes, with sane values, and no picture two labels."""
     if len(views) > MOST_VIEWS:
         raise SourceError(f"There are {len(views):,} views; the limit is {MOST_VIEWS:,}.")
-    firsts: dict[tuple[str, str], View] = {}
+    firsts: dict[StanceKey, View] = {}
     labels: dict[Any, View] = {}
     for view in views:
         if not view.object:
@@ -185,14 +205,14 @@ def _check(views: list[View]) -> None:
         for name, value in view.parameters.items():
             if not abs(value) < 1e9:
                 raise SourceError(f"{view.where}: {name} is {value}. Give a number below 1e9.")
-        first = firsts.setdefault((view.object, view.stance), view)
+        first = firsts.setdefault(view.key, view)
         if differing := first.parameters.keys() ^ view.parameters.keys():
             axis = min(differing)
             lacking, other = (view, first) if axis in first.parameters else (first, view)
             raise SourceError(
                 f"{lacking.where}: no {axis} is given, but {other.where} has one. Fill it in."
             )
-        if isinstance(view.image, Path):
+        if isinstance(view.image, Path) and view.marks is None:
             twin = labels.setdefault((view.image, str(view.mask)), view)
             values = [
                 (twin.parameters.get(name, np.nan), value)

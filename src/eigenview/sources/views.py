@@ -3,8 +3,16 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from eigenview.files.images import Image
+
+
+class StanceKey(NamedTuple):
+    """Which object, and which way it lies. The stance is "" if that was not stated."""
+
+    object: str
+    stance: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +27,7 @@ class View:
         parameters: Its value on each axis that is known.
         stance: Which way the object lies, or "".
         mask: A picture that marks the object.
+        marks: The box or mask of the user's detector, if there is one: ``{"boxes": [box]}``.
         landmarks: Of a face: x and y of each eye and of the mouth.
         frame: Its place in a turn whose angles are still to be worked out.
         turn: Which source that turn came from.
@@ -34,6 +43,12 @@ class View:
     frame: float | None = None
     turn: int = 0
     landmarks: tuple[float, ...] = ()
+    marks: dict[str, Any] | None = None
+
+    @property
+    def key(self) -> StanceKey:
+        """The stance that it shows."""
+        return StanceKey(self.object, self.stance)
 
     @property
     def nbytes(self) -> int:

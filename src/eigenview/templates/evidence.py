@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from math import atanh
 from statistics import fmean
 
-from eigenview.imaging.align import Pattern
+from eigenview.imaging.registration.align import Pattern
 
 _BAR = 1.25  # on the mean of the details, after Fisher's transformation
 _BY_CHANCE = 15  # raises it for a template of few points

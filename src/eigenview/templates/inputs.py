@@ -5,7 +5,7 @@ import numpy as np
 from eigenview.core.errors import ImageError
 from eigenview.files import images
 from eigenview.files.images import Image
-from eigenview.imaging.scene import read_mask
+from eigenview.imaging.detections import read_mask
 
 LUMA = np.array([0.299, 0.587, 0.114])
 

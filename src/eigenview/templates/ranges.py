@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from eigenview.core.errors import OptionError
-from eigenview.imaging.align import ANGLE, FREEDOMS, SCALE, SHEAR, STRETCH
+from eigenview.imaging.registration.align import ANGLE, FREEDOMS, SCALE, SHEAR, STRETCH
 
 Range: TypeAlias = float | Sequence[float]
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from eigenview.core.compiled import compiled
 from eigenview.core.errors import OptionError
+from eigenview.core.options import checked
 from eigenview.core.threads import cores, in_order
 from eigenview.files.images import Image
 from eigenview.templates import correlation, inputs
@@ -17,6 +18,7 @@ _TILE = 200  # placements each way, at least; a tile's transforms should stay in
 _THREADED = 150_000  # pixels
 
 
+@checked
 def score_map(
     template: Image,
     image: Image,

@@ -6,12 +6,13 @@ are followed down to full resolution for as long as their detail agrees.
 
 from collections.abc import Iterator
 from math import exp
+from typing import Any
 
 import numpy as np
 
-from eigenview.imaging import sweep
-from eigenview.imaging.align import DETAIL, SCALE, SCORE, X, Y, align, placed
-from eigenview.imaging.pyramid import Layer, Pyramid
+from eigenview.core.records import concatenated
+from eigenview.imaging.registration.align import PLACEMENT, SCALE, X, Y, align, placed
+from eigenview.imaging.registration.pyramid import Layer, Pyramid
 from eigenview.templates.evidence import Evidence
 from eigenview.templates.ranges import stops
 from eigenview.templates.stages import BLUR, Stages
@@ -33,7 +34,7 @@ class Search:
         self._evidence = Evidence(stages.patterns[1:])
         self._layers: list[Layer] = []
 
-    def placements(self, score: float, detail: bool) -> Iterator[np.ndarray]:
+    def placements(self, score: float, detail: bool) -> Iterator[Any]:
         """Follow the peaks, best first, until a batch of them has had no hit far down the list."""
         peaks, layers, batch = self._peaks(min(_LEAST_PEAK, max(score - 0.2, 0.1)))
         probe, followed = self._stages.patterns[0], np.empty((0, 3), complex)
@@ -44,17 +45,17 @@ class Search:
                 align(probe, layer, own, self._limits, 0.05)
                 rows[owners == i] = own
             failures, fruitful = 0, False
-            for rank in np.argsort(-rows[:, SCORE], kind="stable").tolist():
+            for rank in np.argsort(-rows["score"], kind="stable").tolist():
                 row = rows[rank]
-                if failures > _PATIENCE * batch / _BATCH or row[SCORE] < score - _SLACK:
+                if failures > _PATIENCE * batch / _BATCH or row["score"] < score - _SLACK:
                     break
-                outline = placed(self._corners, row)
+                outline = placed(self._corners, row["freedoms"])
                 place = outline[:3] @ (1, 1j)
                 if np.abs(followed - place).max(axis=1).min(initial=np.inf) < 0.7 * probe.cell:
                     continue
                 followed = np.vstack([followed, place])
                 failures += 1
-                if self._follow(row, outline, score, detail):
+                if self._follow(rows[rank : rank + 1], outline, score, detail):
                     failures, fruitful = 0, fruitful or start + rank > batch / 10
                     yield row
             if not fruitful:
@@ -69,28 +70,31 @@ class Search:
             self._layers.append(self._image.blurred(BLUR * cell))
             planes = self._layers[-1].on_grid(cell, margin)
             peaks = bank.peaks(planes, least)
-            rows = entries[peaks[:, sweep.ENTRY].astype(int)]
-            rows[:, [X, Y]] *= exp(scale)
-            rows[:, [X, Y]] += (peaks[:, [sweep.LEFT, sweep.TOP]] - margin) * cell
-            rows[:, SCALE], rows[:, SCORE] = scale, peaks[:, sweep.SCORE]
+            rows = np.zeros(len(peaks), PLACEMENT)
+            freedoms, rows["score"] = entries[peaks["entry"]], peaks["score"]
+            freedoms[:, [X, Y]] *= exp(scale)
+            freedoms[:, [X, Y]] += (peaks["corner"] - margin) * cell
+            freedoms[:, SCALE] = scale
+            rows["freedoms"] = freedoms
             found.append(rows)
             cells += planes.size
-        rows, layers = np.vstack(found), np.repeat(np.arange(len(found)), list(map(len, found)))
-        order = np.argsort(-rows[:, SCORE], kind="stable")
-        return rows[order], layers[order], int(_BATCH * max(1, cells / _BATCH_CELLS) ** 0.75)
+        rows, layers = concatenated(found), np.repeat(np.arange(len(found)), list(map(len, found)))
+        order = np.argsort(-rows["score"], kind="stable")
+        return rows.take(order), layers[order], int(_BATCH * max(1, cells / _BATCH_CELLS) ** 0.75)
 
-    def _follow(self, row: np.ndarray, outline: np.ndarray, score: float, detail: bool) -> bool:
-        """Align a placement at each finer stage. Returns whether it held to the last."""
+    def _follow(self, one: np.ndarray, outline: np.ndarray, score: float, detail: bool) -> bool:
+        """Align ``one`` placement at each finer stage. Returns whether it held to the last."""
         (_, *patterns), scores, details = self._stages.patterns, [], []
+        (row,) = one
         for pattern in patterns:
-            cell, last = pattern.cell * exp(row[SCALE]), pattern is patterns[-1]
+            cell, last = pattern.cell * exp(row["freedoms"][SCALE]), pattern is patterns[-1]
             layer = self._image.blurred(BLUR * cell, outline)
-            align(pattern, layer, row[None], self._limits, 1e-3 if last else 0.02)
-            scores.append(row[SCORE])
-            details.append(row[DETAIL])
-            if row[SCORE] < score - _SLACK * (not last):
+            align(pattern, layer, one, self._limits, 1e-3 if last else 0.02)
+            scores.append(row["score"])
+            details.append(row["detail"])
+            if row["score"] < score - _SLACK * (not last):
                 return False
             if detail and not self._evidence.holds(scores, details):
                 return False
-            outline = placed(self._corners, row)
+            outline = placed(self._corners, row["freedoms"])
         return True

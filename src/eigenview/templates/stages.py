@@ -7,9 +7,17 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from eigenview.imaging.align import ANGLE, COLUMNS, SCALE, SHEAR, STRETCH, Pattern, warp_of
-from eigenview.imaging.pyramid import Layer, Pyramid
-from eigenview.imaging.sweep import Bank
+from eigenview.imaging.registration.align import (
+    ANGLE,
+    FREEDOMS,
+    SCALE,
+    SHEAR,
+    STRETCH,
+    Pattern,
+    warp_of,
+)
+from eigenview.imaging.registration.pyramid import Layer, Pyramid
+from eigenview.imaging.registration.sweep import Bank
 from eigenview.templates.ranges import stops
 
 BLUR = 0.75  # of each stage, in its own cells
@@ -30,7 +38,7 @@ class Stages(NamedTuple):
     Attributes:
         patterns: Coarse to fine. The first is the probe.
         bank: The probe at each angle and skew, in sectors of the turn.
-        entries: The placement of the template that each entry shows, from the bank's corner.
+        entries: The freedoms of the template that each entry shows, from the bank's corner.
         scale_step: Between the logarithms of the scales to sweep.
     """
 
@@ -153,7 +161,7 @@ def _bank(probe: _Stage, limits: np.ndarray) -> tuple[Bank, np.ndarray, float]:
             *(stops(each, max(1.5 * step, np.ptp(each) / 5)) for each in limits[[SHEAR, STRETCH]])
         )
     )
-    entries = np.zeros((len(angles) * len(shapes), COLUMNS))
+    entries = np.zeros((len(angles) * len(shapes), FREEDOMS))
     entries[:, [ANGLE, SHEAR, STRETCH]] = [(a, *shape) for a in angles for shape in shapes]
 
     half = ceil(radius / cell * (1 + np.abs(shapes).sum(axis=1).max() / 2))

@@ -2,21 +2,21 @@
 
 from math import atan, degrees, exp
 from numbers import Real
+from typing import Any
 
 import cv2
 import numpy as np
 
 from eigenview.core.errors import ImageError, OptionError
+from eigenview.core.options import checked
 from eigenview.files.images import Image
-from eigenview.imaging.align import (
+from eigenview.imaging.registration.align import (
     ANGLE,
-    FREEDOMS,
     SCALE,
-    SCORE,
     placed,
     warp_of,
 )
-from eigenview.imaging.pyramid import Pyramid
+from eigenview.imaging.registration.pyramid import Pyramid
 from eigenview.templates import inputs
 from eigenview.templates.colour import Palette
 from eigenview.templates.hit import Hit, apart
@@ -40,6 +40,7 @@ class Template:
         bgr: The arrays, this one and the images, are in OpenCV's order.
     """
 
+    @checked
     def __init__(
         self,
         template: Image,
@@ -65,6 +66,7 @@ class Template:
         edges = cv2.findContours(self._mask.view(np.uint8), cv2.RETR_EXTERNAL, 2)[0]
         self._hull = cv2.convexHull(np.vstack(edges))[:, 0] - ((width - 1) / 2, (height - 1) / 2)
 
+    @checked
     def find(
         self,
         image: Image,
@@ -95,9 +97,13 @@ class Template:
         )
         if colour:
             for each in found:
-                each[SCORE] = min(each[SCORE], self._palette.agreement(pixels, warp_of(each)))
-        found = sorted((each for each in found if each[SCORE] >= least), key=lambda p: -p[SCORE])
-        kept = apart((placed(self._hull, each) for each in found), min(overlap, 0.95))
+                each["score"] = min(
+                    each["score"], self._palette.agreement(pixels, warp_of(each["freedoms"]))
+                )
+        found = sorted(
+            (each for each in found if each["score"] >= least), key=lambda p: -p["score"]
+        )
+        kept = apart((placed(self._hull, each["freedoms"]) for each in found), min(overlap, 0.95))
         return [self._hit(found[i]) for i in kept]
 
     def _prepared(self, *, colour: bool) -> Stages:
@@ -121,15 +127,16 @@ class Template:
         limits[SCALE] = np.clip([min(smallest, largest), largest + 0.02], *limits[SCALE])
         return limits
 
-    def _hit(self, placement: np.ndarray) -> Hit:
-        x, y, angle, scale, shear, stretch = placement[:FREEDOMS].tolist()
+    def _hit(self, placement: Any) -> Hit:
+        x, y, angle, scale, shear, stretch = placement["freedoms"].tolist()
         # Twice, because a tiny negative number modulo 360 rounds to 360.
         angle = degrees(angle) % 360 % 360 if np.isinf(self._limits[ANGLE, 0]) else degrees(angle)
-        corners = tuple(map(tuple, placed(self._corners, placement).tolist()))
-        score = min(float(placement[SCORE]), 1.0)
+        corners = tuple(map(tuple, placed(self._corners, placement["freedoms"]).tolist()))
+        score = min(float(placement["score"]), 1.0)
         return Hit(x, y, angle, exp(scale), score, degrees(atan(shear)), exp(stretch), corners)
 
 
+@checked
 def find(
     template: Image,
     image: Image,

@@ -1,0 +1,31 @@
+from . import faces as faces
+from . import figures as figures
+from . import templates as templates
+from .cell.adjust import calibrate as calibrate
+from .cell.adjust import zero as zero
+from .compression.archive import Archive as Archive
+from .compression.archive import decompress as decompress
+from .compression.compress import compress as compress
+from .core.eigenspace import Eigenspace as Eigenspace
+from .core.errors import DeviceError as DeviceError
+from .core.errors import EigenviewError as EigenviewError
+from .core.errors import ImageError as ImageError
+from .core.errors import ModelFileError as ModelFileError
+from .core.errors import OptionError as OptionError
+from .core.errors import SourceError as SourceError
+from .evaluation.scores import Evaluation as Evaluation
+from .evaluation.scores import evaluate as evaluate
+from .evaluation.tuning import Tuning as Tuning
+from .evaluation.tuning import tune as tune
+from .imaging.features.plug_in import Features as Features
+from .learning.settings import Settings as Settings
+from .model.model import Model as Model
+from .presets.entry import learn as learn
+from .presets.entry import load as load
+from .recognition.match import Match as Match
+from .reporting.drawing import draw as draw
+from .reporting.report import Report as Report
+from .reporting.report import report as report
+from .rig.capture import capture as capture
+
+__version__: str

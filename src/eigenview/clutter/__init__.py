@@ -1,0 +1,1 @@
+"""Objects that are partly hidden, or that stand in clutter: learned views laid over a picture."""

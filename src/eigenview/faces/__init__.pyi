@@ -1,0 +1,1 @@
+from .presets import learn as learn

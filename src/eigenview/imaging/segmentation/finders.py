@@ -1,0 +1,188 @@
+"""Finders: each takes a picture and returns the regions in it, largest first.
+
+A picture with a detection gives exactly one region, which has no area if nothing is there.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenview.core.compiled import brief, compiled
+from eigenview.imaging.detections import Detection
+from eigenview.imaging.regions import GEOMETRY, Outline, Regions, clipped, cut, measure, of_box
+from eigenview.imaging.resample import shrink
+from eigenview.imaging.scene import Picture
+from eigenview.imaging.segmentation import detected
+from eigenview.imaging.segmentation.segment import Segment, segment
+
+_MASK_ONSET = 56.0  # a given mask's matte is then half opaque where the mask is
+_ALL_OF_THE_BOX = (Outline(None),)
+
+
+class Found(NamedTuple):
+    """The regions of one picture, the outline of each, and the picture itself."""
+
+    regions: Regions
+    outlines: Sequence[Outline]
+    picture: Picture
+
+
+Finder = Callable[[Picture], Found]
+
+
+def nothing_in(picture: Picture, size: int) -> Found:
+    """The region of a detection that holds no object. ``size`` includes any margin."""
+    assert picture.detection is not None
+    geometry = of_box(clipped(picture.detection.box, picture.size), picture.size).copy()
+    geometry["area"] = 0
+    patches = np.zeros((1, picture.pixels.shape[2] + 1, size, size), np.uint8)
+    return Found(Regions(patches, geometry), [Outline(np.zeros((0, 0, 1), np.uint8))], picture)
+
+
+@dataclass(frozen=True, slots=True)
+class WholeImage:
+    """The picture, or its detection's box, is already cut out: stretch all of it to the square."""
+
+    size: int
+    margin: int = 0
+
+    def __call__(self, picture: Picture) -> Found:
+        """The one region."""
+        pixels, mask, detection = picture.pixels, picture.mask, picture.detection
+        height, width, _ = pixels.shape
+        box = 0, 0, width, height
+        if detection is not None:
+            if not detected.is_in_view(box := detection.box, picture.size):
+                return nothing_in(picture, self.size + 2 * self.margin)
+            pixels, mask = (a if a is None else detected.window(a, box) for a in (pixels, mask))  # type: ignore[assignment]
+            mask = mask if detection.mask is None else detection.mask
+        patches = _resized(pixels, self.size)
+        if mask is not None:
+            patches[0, -1] = _resized(mask, self.size)[0, 0]
+        if self.margin:
+            patches = _with_margin(patches, self.margin)
+        return Found(Regions(patches, of_box(box, (width, height))), _ALL_OF_THE_BOX, picture)
+
+
+def _resized(pixels: np.ndarray, size: int) -> np.ndarray:
+    """A batch of one opaque patch, each pixel of it the mean of those that it covers."""
+    height, width, channels = pixels.shape
+    if height != width or height % size or height > 16 * size:
+        import cv2
+
+        # Down to half the size, interpolation skips no pixel, and is several times as quick.
+        how = cv2.INTER_LINEAR if max(height, width) <= 2 * size else cv2.INTER_AREA
+        pixels = cv2.resize(pixels, (size, size), interpolation=how)
+        pixels = pixels.reshape(size, size, channels)
+    return _shrunk(pixels, size)
+
+
+@brief
+def _shrunk(pixels: np.ndarray, size: int) -> np.ndarray:
+    patches = np.empty((1, pixels.shape[2] + 1, size, size), np.uint8)
+    shrink(pixels, len(pixels) // size, patches[0])
+    matte = patches[0, -1].reshape(size * size)
+    for i in range(len(matte)):
+        matte[i] = 255
+    return patches
+
+
+@brief
+def _with_margin(patches: np.ndarray, margin: int) -> np.ndarray:
+    """One patch, with its edges repeated outwards."""
+    _, planes, size, _ = patches.shape
+    out = np.empty((1, planes, size + 2 * margin, size + 2 * margin), np.uint8)
+    for c in range(planes):
+        for y in range(out.shape[2]):
+            row, line = patches[0, c, min(max(y - margin, 0), size - 1)], out[0, c, y]
+            for x in range(len(line)):
+                line[x] = row[min(max(x - margin, 0), size - 1)]
+    return out
+
+
+@dataclass(frozen=True, slots=True)
+class OnBackdrop:
+    """Cut out what stands on a plain backdrop, or what the picture's mask marks."""
+
+    size: int
+    margin: int = 0
+    by_moments: bool = True
+    soft: bool = True
+    threshold: float = 0.0
+
+    def __call__(self, picture: Picture) -> Found:
+        """The regions, with nearby pieces both as one and apart."""
+        if picture.detection is not None:
+            return self._detected(picture, picture.detection)
+        if picture.mask is None:
+            source, how = picture.against_plain(), (self.threshold, self.soft, False)
+        else:
+            source, how = picture.mask, (_MASK_ONSET, True, True)
+        segments, patches, geometry = _cut_out(
+            source, *how, picture.pixels, self.by_moments, self.size, self.margin
+        )
+        regions, areas = Regions(patches, geometry), geometry["area"].tolist()
+        outlines = [Outline(*each) for each in segments]
+        if len(areas) == 1 and areas[0]:
+            return Found(regions, outlines, picture)
+        order = sorted((i for i, area in enumerate(areas) if area), key=lambda i: -areas[i])
+        moved = {old: new for new, old in enumerate(order)}
+        outlines = [outlines[i]._replace(cluster=moved.get(outlines[i].cluster, -1)) for i in order]
+        return Found(regions.take(order), outlines, picture)
+
+    def _detected(self, picture: Picture, detection: Detection) -> Found:
+        """Segment round a detection, so that a tight box still has its backdrop."""
+        left, top, *_ = window = detected.surroundings(detection.box, picture.size)
+        around = picture.within(window)
+        if detection.mask is not None:
+            marked = Outline(detection.mask, *detection.box[:2])
+            around = around._replace(mask=detected.pasted(marked, window))
+        regions, segments, _ = self(around)
+        segments = [each.moved(left, top) for each in segments]
+        if detection.mask is None:
+            outline = detected.in_box(segments, clipped(detection.box, picture.size))
+        else:  # all of a mask is one object, however far apart its pieces lie
+            wholes = [each for each in segments if each.cluster < 0]
+            outline = detected.union(wholes) if wholes else None
+
+        full = self.size + 2 * self.margin
+        if outline is None or outline.matte is None:
+            return nothing_in(picture, full)
+        geometry, patches = np.zeros(1, GEOMETRY), regions.patches[:1]
+        geometry["frame"], geometry["backdrop"] = picture.size, regions.geometry["backdrop"][0]
+        where = outline.matte, outline.left, outline.top
+        measure(*where, self.by_moments, geometry[0])
+        if not geometry["area"][0]:
+            return nothing_in(picture, full)
+        cut(picture.pixels, *where, geometry[0], self.size, 1.0, patches[0])
+        return Found(Regions(patches, geometry), [outline], picture)
+
+
+@compiled
+def _cut_out(
+    source: np.ndarray,
+    threshold: float,
+    soft: bool,
+    on_black: bool,
+    pixels: np.ndarray,
+    by_moments: bool,
+    size: int,
+    margin: int,
+) -> tuple[list[Segment], np.ndarray, np.ndarray]:
+    """Segment ``source``, and cut what it shows out of ``pixels``."""
+    segments, backdrop = segment(source, threshold, soft, on_black)
+    height, width, channels = pixels.shape
+    full = size + 2 * margin
+    patches = np.empty((len(segments), channels + 1, full, full), np.uint8)
+    records = np.zeros(len(segments), GEOMETRY)
+    for i, (matte, left, top, _) in enumerate(segments):
+        geometry = records[i]
+        geometry.frame[0], geometry.frame[1] = width, height
+        for c in range(3):
+            geometry.backdrop[c] = backdrop[c]
+        measure(matte, left, top, by_moments, geometry)
+        if geometry.area:
+            cut(pixels, matte, left, top, geometry, size, 1.0, patches[i])
+    return segments, patches, records

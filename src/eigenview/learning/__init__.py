@@ -1,0 +1,1 @@
+"""From labelled views to the record, and from the record to spaces, manifolds and thresholds."""

@@ -1,1 +1,0 @@
-"""Rigid objects on a turntable: the presets, and ``learn``."""

@@ -1,0 +1,1 @@
+"""Which parts make a model: the presets for rigid objects, ``learn`` and ``load``."""

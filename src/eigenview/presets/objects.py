@@ -1,0 +1,81 @@
+"""The domain of rigid objects: how their model reads, learns, answers and is saved."""
+
+from collections.abc import Mapping
+
+from eigenview.cell.parts import in_cell
+from eigenview.cell.sizes import twins_of
+from eigenview.clutter.parts import Clutter
+from eigenview.core.errors import OptionError
+from eigenview.faces.features import faces
+from eigenview.imaging.features.builtin import BUILT_IN, Describe
+from eigenview.imaging.segmentation.finders import Finder, OnBackdrop, WholeImage
+from eigenview.learning.advice import Advice
+from eigenview.learning.cache import Cache, Job
+from eigenview.learning.cutting import Cut, Cutter
+from eigenview.learning.intake import Listing, without_blanks
+from eigenview.learning.record import MARGIN, Record
+from eigenview.model import cache_file
+from eigenview.model.cache_file import Stored
+from eigenview.model.domain import Domain
+from eigenview.recognition.entry import entries_of
+from eigenview.recognition.judge import RIGID_ODDS, Judge
+from eigenview.recognition.matching import Matcher, calibrated
+from eigenview.recognition.observation import Description
+from eigenview.recognition.pipeline import Pipeline
+from eigenview.recognition.reading import Reader
+from eigenview.recognition.second_look import SecondLook
+
+
+class RigidObjects(Domain[Cache]):
+    """Things that look the same whenever they are seen from the same side, in the same light."""
+
+    offers = frozenset({"search", "occlusion", "calibrate"})
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.settings.whiten:
+            raise OptionError("Whitening is for models of faces: set whiten=False.")
+
+    def pipeline(self, record: Record, cache: Cache) -> Pipeline:
+        settings, geometry, extractor = self.settings, record.regions.geometry, self.extractor
+        entries, clutter = entries_of(cache.appearances), Clutter(record, cache, settings)
+        plain = Pipeline(
+            find=Reader(record, {False: self._on_backdrop(0), True: WholeImage(settings.size)}),
+            describe=lambda regions: Description(*extractor(regions)),
+            match=Matcher(cache.index, calibrated(cache, record.cell), rerank=settings.rerank),
+            judge=Judge(entries, geometry, RIGID_ODDS),
+            retries=[SecondLook(geometry["backdrop"], platter=settings.platter), clutter.retry],
+            search=clutter.search,
+        )
+        return in_cell(plain, record, cache, entries, settings)
+
+    def built_in_features(self) -> Mapping[str, Describe]:
+        return BUILT_IN | {"faces": faces}
+
+    def learning_finder(self) -> Finder:
+        return self._on_backdrop(MARGIN)
+
+    def _on_backdrop(self, margin: int) -> Finder:
+        settings = self.settings
+        by_moments = settings.crop == "moments"
+        return OnBackdrop(
+            settings.size, margin, by_moments, settings.soft, settings.threshold or 0.0
+        )
+
+    def usable(self, cuts: list[Cut], listing: Listing, cutter: Cutter) -> list[Cut]:
+        return without_blanks(cuts, cutter.assumed)
+
+    def build(self, record: Record, job: Job) -> Cache:
+        return Cache.build(record, self.settings, self.extractor, job)
+
+    def updated(self, cache: Cache, record: Record, changed: Mapping[str, int], job: Job) -> Cache:
+        return cache.updated(record, changed, self.settings, self.extractor, job)
+
+    def advice(self, record: Record, cache: Cache) -> Advice:
+        return Advice.of(record, cache, twins_of(cache))
+
+    def stored(self, cache: Cache) -> Stored:
+        return cache_file.store(cache)
+
+    def restored(self, stored: Stored, record: Record, lengths: tuple[int, int]) -> Cache:
+        return cache_file.restore(stored, record, self.settings, lengths)

@@ -1,0 +1,1 @@
+"""From a picture to its matches: the pipeline, the decision, and tracking."""

@@ -1,0 +1,154 @@
+"""The judge: from a region's fits, decide what may be said of it. Nothing else sets a status."""
+
+from math import sqrt
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenview.core.axes import TURN, Axis, difference
+from eigenview.imaging.regions import Geometry
+from eigenview.recognition.decision import Decision, Rival
+from eigenview.recognition.entry import Entry
+from eigenview.recognition.match import Status
+from eigenview.recognition.observation import Fit, Observation
+
+_WORST_FIRST: tuple[Status, ...] = ("not_a_face", "cut", "unknown", "ambiguous", "ok")
+_UNMEASURED = TURN / 2  # the uncertainty of an axis along which the views never differed
+_ONE_IN_TEN = 1 / 9  # as odds; a 90% interval must take in a pose that is likelier
+
+# These were chosen on the odd objects of COIL-100, on COIL-20 and on the rendered cars.
+_AS_GOOD = 1.4  # a fit within this many times the best distance explains the view about as well
+_RIVAL_POWER = 14  # the odds on the nearer of two fits are the ratio of distances to this power
+_LEAST_RATIO = 0.5  # of those distances, squared, where the best fit is not the nearest
+_MOST_OVERRUN = 1.5  # half-widths that a fit may want to run past the end of an arc
+_TIGHTLY_FRAMED = 0.8  # a region that spans this share of what learned views did may touch too,
+_CONTACT_GAIN, _CONTACT_MARGIN = 1.5, 0.1  # by so much more than they did,
+_FILLS_FRAME = 0.9  # or by any amount, where both span this share of the frame
+
+
+class StrangerOdds(NamedTuple):
+    """The odds on a stranger grow like a power of the normalised distance."""
+
+    power: float
+    even_at: float
+
+
+# Chosen on the odd objects of COIL-100, with half of them left out as strangers.
+RIGID_ODDS = StrangerOdds(power=7, even_at=1.25)
+
+
+class Judge:
+    """Gives each region a status, a confidence and error bars.
+
+    Args:
+        entries: The model's appearances.
+        learned: The geometry of its views, which shows how tightly they were framed.
+        odds: How confidence falls with distance.
+    """
+
+    def __init__(self, entries: list[Entry], learned: np.ndarray, odds: StrangerOdds) -> None:
+        self._entries, self._odds = entries, odds
+        touching = learned[learned["contacts"].any(axis=1)]
+        spans = touching["box"][:, 2:] / touching["frame"]
+        # The least share of its frame that was spanned by a learned view that touched it.
+        self._framing = float(spans.max(axis=1).min(initial=np.inf))
+
+    def decide(self, observation: Observation, tolerance: float) -> Decision:
+        """The decision on one region. Beyond ``tolerance``, a normalised distance is unknown."""
+        fits, geometry = observation.fits, observation.geometry
+        best, normalised = fits[0], observation.normalised_distance
+        entry, (power, even_at) = self._entries[best.appearance], self._odds
+        name: str | None = entry.object
+        confidence = 1 / (1 + (normalised / even_at) ** power)
+        uncertainty, steady = _intervals(entry, best)
+
+        rivals: list[Rival] = []
+        if len(fits) > 1:
+            rivals, odds = self._rivals(fits, uncertainty)
+            confidence /= 1 + odds
+            if any(each.entry.object != name for each in rivals):
+                name = None
+        status: Status = "ok" if steady and not rivals else "ambiguous"
+        if normalised > tolerance:
+            name, status = None, "unknown"
+        if not geometry.area:
+            name, status, confidence = None, "unknown", 0.0
+        elif any(geometry.contacts) and self._is_cut(entry, geometry, status):
+            status = "cut"
+        if objection := observation.objection:
+            name, confidence = None, min(confidence, objection.confidence)
+            status = min(status, objection.status, key=_WORST_FIRST.index)
+
+        position, scale = entry.located(best, observation)
+        return Decision(
+            status,
+            name,
+            confidence,
+            entry,
+            entry.parameters(best),
+            uncertainty,
+            best.distance,
+            rivals,
+            position,
+            scale,
+            observation,
+        )
+
+    def _is_cut(self, entry: Entry, geometry: Geometry, status: Status) -> bool:
+        """Whether a region that touches the frame's edge hides what the learned views showed."""
+        spans = [size / whole for size, whole in zip(geometry.box[2:], geometry.frame, strict=True)]
+        if max(spans) < _TIGHTLY_FRAMED * self._framing:
+            # What is missing takes an object far off, so this holds for an unknown one too.
+            return True
+        # The frame is as tight as learned ones were, where touching was normal.
+        return status != "unknown" and any(
+            contact > (learned and _CONTACT_GAIN * learned + _CONTACT_MARGIN)
+            and min(spans[edge % 2], self._framing) < _FILLS_FRAME
+            for edge, (contact, learned) in enumerate(
+                zip(geometry.contacts, entry.contacts, strict=True)
+            )
+        )
+
+    def _rivals(self, fits: list[Fit], uncertainty: dict[str, float]) -> tuple[list[Rival], float]:
+        """The fits about as good as the first, and the odds that another object is right.
+
+        A rival pose that is likelier than one in ten widens ``uncertainty`` to take it in.
+        """
+        best, own = fits[0], self._entries[fits[0].appearance]
+        rivals, odds, local = [], {own.object: 0.0}, uncertainty.copy()
+        for fit in sorted(fits[1:], key=attrgetter("distance")):
+            entry = self._entries[fit.appearance]
+            if entry is own and own.repeats(fit, best):
+                continue
+            variance = best.pose_variance if entry is own else best.name_variance
+            ratio = sqrt(max(1 + (fit.distance**2 - best.distance**2) / variance, _LEAST_RATIO))
+            odds.setdefault(entry.object, ratio**-_RIVAL_POWER)
+            if ratio < _AS_GOOD:
+                rivals.append(Rival(entry, entry.parameters(fit), fit.distance))
+            if entry is own and ratio**-_RIVAL_POWER > _ONE_IN_TEN:
+                for i, axis, _ in own.axes:
+                    gap = abs(difference(fit.place[i], best.place[i], axis.period))
+                    width = max(uncertainty[axis.name], gap + local[axis.name])
+                    uncertainty[axis.name] = _capped(width, axis)
+        return rivals, sum(odds.values())
+
+
+def _intervals(entry: Entry, fit: Fit) -> tuple[dict[str, float], bool]:
+    """The half-width on each axis, and whether together they pin the fit down to one answer."""
+    uncertainty, steady = dict.fromkeys(entry.fixed, _UNMEASURED) if entry.fixed else {}, True
+    for i, axis, far in entry.axes:
+        if i == entry.turn and not entry.period:  # a round object has no pose to be unsure of
+            uncertainty[axis.name] = _UNMEASURED
+            continue
+        width, overrun = fit.half_widths[i], fit.overrun[i]
+        # A fit that wants to run past an open end is not a view of anything learned.
+        steady = steady and width < far and overrun <= _MOST_OVERRUN * width
+        uncertainty[axis.name] = _capped(width + overrun, axis)
+    return uncertainty, steady
+
+
+def _capped(width: float, axis: Axis) -> float:
+    """An interval need be no wider than half a turn, or than the range of a plain number."""
+    widest = axis.period / 2 or axis.high - axis.low
+    return width if width < widest else widest

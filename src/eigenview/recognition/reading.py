@@ -1,0 +1,68 @@
+"""The stage that reads a picture and finds its regions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+
+from eigenview.core.errors import ImageError
+from eigenview.files.images import describe
+from eigenview.imaging.detections import read_mask
+from eigenview.imaging.scene import Picture
+from eigenview.imaging.segmentation.finders import Finder, Found
+from eigenview.learning.record import Record
+from eigenview.recognition.request import Query, Request
+
+# Raises an ImageError for a picture, of this name, that the model cannot use.
+Guard = Callable[[Picture, str], None]
+
+
+class Reader:
+    """Reads pictures as a model's views were read.
+
+    Args:
+        record: Those views.
+        finders: For pictures that are not cropped (False), and for those that are (True).
+    """
+
+    def __init__(self, record: Record, finders: Mapping[bool, Finder]) -> None:
+        self._finders, self._guards = finders, list[Guard]()
+        self._channels = record.regions.patches.shape[1] - 1
+        self._takes_grey = any(
+            not record.regions.take([views.start]).has_colour()
+            for views in record.stances().values()
+        )
+
+    def guarded_by(self, guards: Sequence[Guard]) -> "Reader":
+        """The same reader, with more tests that a picture must pass."""
+        guarded = copy(self)
+        guarded._guards = [*self._guards, *guards]
+        return guarded
+
+    def finder(self, request: Request) -> Finder:
+        """The finder for a request."""
+        return self._finders[request.cropped]
+
+    def __call__(self, query: Query, request: Request) -> list[Found]:
+        """The regions of a picture. With detections, a region for each of those, found apart."""
+        image, detections, mask = query
+        scene = request.scene if mask is None else request.scene._replace(mask=read_mask(mask))
+        picture = given = scene.picture(image)
+        for guard in self._guards:
+            guard(picture, describe(image))
+        if picture.pixels.shape[2] != self._channels:
+            picture = picture.with_channels(self._channels)
+        if detections is None:
+            # What a search looks through is all of the picture.
+            found = [self._finders[request.cropped or bool(request.scales)](picture)]
+        else:
+            finder, name = self.finder(request), describe(image)
+            found = [finder(picture.showing(each, name)) for each in detections]
+        if picture is not given and self._channels == 3:
+            self._refuse_grey(found, describe(image))
+        return found
+
+    def _refuse_grey(self, found: list[Found], name: str) -> None:
+        if not self._takes_grey and any(each.outlines for each in found):
+            raise ImageError(
+                f"{name} is grey, but the model was learned in colour. Give it colour pictures, "
+                "or learn with colour=False (--no-colour)."
+            )
