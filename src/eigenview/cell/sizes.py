@@ -51,7 +51,7 @@ class SizeCheck:
         allowed = min(_TOLERANCE + observation.scale_doubt, min(misses.values()) + _APART / 2)
         wrong = {i for i, miss in misses.items() if miss > allowed}
         if same_frame and len(wrong) < len(misses):
-            return observation._replace(fits=[fit for fit in fits if fit.appearance not in wrong])
+            return observation.but(fits=[fit for fit in fits if fit.appearance not in wrong])
         surely_wrong = same_frame and len(group) == 1
         objection = Objection("unknown" if surely_wrong else "ambiguous", 1 / (len(group) + 1))
-        return observation._replace(fits=fits, objection=objection)
+        return observation.but(fits=fits, objection=objection)

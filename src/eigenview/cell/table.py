@@ -74,7 +74,7 @@ class Table:
         warps = self._warps(entry, place)
         regions = joined([_warped(found, which, warp, self._settings) for warp in warps])
         outlines = [found.outlines[which]] * len(warps)
-        (tries,) = pipeline.observe([found._replace(regions=regions, outlines=outlines)])
+        (tries,) = pipeline.observe([found.but(regions=regions, outlines=outlines)])
         best, warp = min(
             zip(tries, warps, strict=True), key=lambda each: each[0].normalised_distance
         )
@@ -85,7 +85,7 @@ class Table:
             self._swing(fit.appearance, place),
         )
         widened = min(hypot(threshold, _DISTANCE_PER_DEGREE * swing), self._ceiling)
-        return best._replace(
+        return best.but(
             leniency=max(widened / threshold, 1),
             scale_doubt=_SCALE_PER_DEGREE * swing,
             unwarp=np.linalg.inv(warp),
@@ -103,7 +103,7 @@ class Table:
             turn = self._directions[entry.number] * difference(*bearings, TURN)
             return values | {"pose": pose.report(values["pose"] + turn)}
 
-        return decision.restated(corrected)._replace(place=tuple(place.tolist()))
+        return decision.restated(corrected).but(place=tuple(place.tolist()))
 
     def _warps(self, entry: Entry, place: np.ndarray) -> list[np.ndarray]:
         """2 x 2 maps, one of which should make an object at a place look as it did at home."""

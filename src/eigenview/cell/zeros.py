@@ -25,7 +25,7 @@ class Zeros:
         turned = (decision.parameters[zero.axis] - zero.learned) * (zero.axis == "rotation")
         shift = complex(*zero.shift) * rect(decision.scale, -radians(turned))
         x, y = decision.position
-        return decision._replace(position=(x + shift.real, y + shift.imag))
+        return decision.but(position=(x + shift.real, y + shift.imag))
 
     def angles(self, decision: Decision) -> Decision:
         """Count the angle, and those of its rivals, from the zero."""

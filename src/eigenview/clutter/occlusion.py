@@ -23,7 +23,8 @@ def as_partly_hidden(
     fitter: Fitter, picture: Picture, plain: Observation, *, cropped: bool
 ) -> Observation:
     """A region fitted by overlays. ``cropped`` says that the learned views were."""
-    geometry, outline = plain.moved(*(-each for each in picture.origin))[:2]
+    plain = plain.moved(*(-each for each in picture.origin))
+    geometry, outline = plain.geometry, plain.outline
     if outline.matte is None:  # the region is all of its box
         picture, geometry = (
             picture.within(geometry.box),
@@ -48,7 +49,7 @@ def as_partly_hidden(
     )
     # An outline that was measured says best what the frame cuts.
     contacts = tuple(map(min, observation.geometry.contacts, geometry.contacts))
-    return observation._replace(geometry=observation.geometry._replace(contacts=contacts))
+    return observation.but(geometry=observation.geometry.but(contacts=contacts))
 
 
 def better_of(plain: Decision, hidden: Decision) -> Decision:

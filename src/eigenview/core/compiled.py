@@ -12,6 +12,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "arcp", "nsz", "nnan"},
+    # A call that is not inlined reaches one build of its callee in the process that compiled it,
+    # and another in those that load it from the cache. The two would round their sums differently.
+    "forceinline": True,
 }
 
 

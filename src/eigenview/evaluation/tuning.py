@@ -114,7 +114,7 @@ def _look(
         if not own:
             return _Seen(view, None, False, as_stranger)
         observation = own[0].observation
-        light = observation._replace(outline=Outline(None), description=None)
+        light = observation.but(outline=Outline(None), description=None)
         return _Seen(view, light, observation.description is not None, as_stranger)
 
     seen = []
@@ -135,12 +135,10 @@ def _outcome(untuned: Model, seen: _Seen, cell: Cell, tolerance: float) -> Outco
             w * cell.widths.get(a.name, 1) for w, a in zip(fit.half_widths, axes, strict=True)
         ]
         fits.append(
-            fit._replace(
-                normalised_distance=fit.normalised_distance / cell.reach, half_widths=widths
-            )
+            fit.but(normalised_distance=fit.normalised_distance / cell.reach, half_widths=widths)
         )
     decision = untuned.pipeline.judge.decide(
-        observation._replace(fits=fits or observation.fits), tolerance
+        observation.but(fits=fits or observation.fits), tolerance
     )
     return Outcome.of(seen.view, untuned.pipeline.refine(decision).match())
 

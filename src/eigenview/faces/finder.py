@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from eigenview.core.errors import EigenviewError
-from eigenview.imaging.regions import GEOMETRY, Geometry, Outline, Regions, clipped
+from eigenview.imaging.regions import Geometry, Outline, Regions, clipped, records_of
 from eigenview.imaging.scene import Picture
 from eigenview.imaging.segmentation.detected import is_in_view
 from eigenview.imaging.segmentation.finders import Found, nothing_in
@@ -54,7 +54,7 @@ class FaceFinder:
         patches = np.full((len(squares), pixels.shape[2] + 1, full, full), 255, np.uint8)
         for (centre, edge), patch in zip(squares, patches, strict=True):
             patch[:-1] = cut_square(pixels, centre, edge / self.size, full)
-        geometry = np.array([_geometry(each, picture.size) for each in squares], GEOMETRY)
+        geometry = records_of([_geometry(each, picture.size) for each in squares])
         return Found(Regions(patches, geometry), [Outline(None)] * len(squares), picture)
 
 

@@ -1,7 +1,5 @@
 """The pipeline of faces: the same search and judge, behind a line-up and a whitening."""
 
-from collections.abc import Sequence
-
 from eigenview.faces.finder import FaceFinder
 from eigenview.faces.line_up import lined_up
 from eigenview.faces.space import FaceSpace
@@ -33,14 +31,14 @@ def face_pipeline(
 
     def find(picture: Picture) -> Found:
         found = finder(picture)
-        return found._replace(regions=lined_up(found.regions, space.relief, MARGIN).trimmed(MARGIN))
+        return found.but(regions=lined_up(found.regions, space.relief, MARGIN).trimmed(MARGIN))
 
     def describe(regions: Regions) -> Description:
         vectors = space.whitening(plain := features(regions))
         objections = [None if is_face else _NOT_A_FACE for is_face in space.are_faces(plain)]
         return Description(vectors, vectors, objections)
 
-    def calibrate(person: int, picture: int, distance: float, *_: float | Sequence[float]) -> Fit:
+    def calibrate(row: int, person: int, picture: int, distance: float, *_: object) -> Fit:
         variance = _NOISE_SHARE * distance**2 + _LEAST_NOISE
         return Fit(person, picture, distance, distance / threshold, variance, variance, (), (), ())
 

@@ -76,7 +76,7 @@ class FaceSpace:
         if settings.whiten and (few or len(people) < 2 * people.max() + 2):
             # So few pictures show little of how a face varies, so shifted ones stand in.
             for shift in ((3, 0), (-3, 0), (0, 3), (0, -3)):
-                shifted = regions._replace(patches=np.roll(regions.patches, shift, (2, 3)))
+                shifted = regions.but(patches=np.roll(regions.patches, shift, (2, 3)))
                 samples.append(describe(shifted.trimmed(MARGIN)))
 
         whitening, vectors = _compared(np.stack(samples), people, settings, few=few)
@@ -182,7 +182,7 @@ def _discriminant(learned: Regions, people: int) -> tuple[np.ndarray, float]:
         np.concatenate([patches, patches[..., ::-1]]),
         non_faces(patches[:: 1 + len(patches) // 40]),
     )
-    ours, others = (faces(learned._replace(patches=each))[:, :EDGES] for each in both)
+    ours, others = (faces(learned.but(patches=each))[:, :EDGES] for each in both)
     gap = ours.mean(axis=0) - others.mean(axis=0)
     spread = np.vstack([ours - ours.mean(axis=0), others - others.mean(axis=0)])
     # The scatter plus a ridge, inverted through the samples' own smaller Gram matrix.

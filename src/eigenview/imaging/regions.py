@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from itertools import starmap
+from typing import Any
 
 import numpy as np
+from msgspec.structs import astuple
 
 from eigenview.core.compiled import compiled
-from eigenview.core.records import concatenated, reader
+from eigenview.core.records import Value, concatenated, reader
 from eigenview.imaging.resample import crop
 
 Box = tuple[int, int, int, int]
@@ -30,7 +32,7 @@ _read_geometry = reader(GEOMETRY)
 _RADII = 4.2  # the side of a crop by moments, in radii of gyration
 
 
-class Geometry(NamedTuple):
+class Geometry(Value, frozen=True):
     """Where a region came from, in pixels of its picture."""
 
     centre: tuple[float, float]  # of the square that was cut
@@ -44,10 +46,10 @@ class Geometry(NamedTuple):
     def moved(self, dx: int, dy: int) -> "Geometry":
         """The same region, in a picture whose origin lies so much further left and up."""
         (x, y), (left, top, width, height) = self.centre, self.box
-        return self._replace(centre=(x + dx, y + dy), box=(left + dx, top + dy, width, height))
+        return self.but(centre=(x + dx, y + dy), box=(left + dx, top + dy, width, height))
 
 
-class Outline(NamedTuple):
+class Outline(Value, frozen=True):
     """An object's pixels, at the picture's own size."""
 
     matte: np.ndarray | None  # uint8 (height, width, 1); None means all of the region's box
@@ -58,10 +60,10 @@ class Outline(NamedTuple):
 
     def moved(self, dx: int, dy: int) -> "Outline":
         """The same outline, in a picture whose origin lies so much further left and up."""
-        return self._replace(left=self.left + dx, top=self.top + dy)
+        return self.but(left=self.left + dx, top=self.top + dy)
 
 
-class Regions(NamedTuple):
+class Regions(Value, frozen=True):
     """Any number of regions, from one picture or from many.
 
     Attributes:
@@ -74,7 +76,7 @@ class Regions(NamedTuple):
 
     def take(self, which: slice | np.ndarray | list[int]) -> "Regions":
         """Some of the regions."""
-        return Regions(*(np.ascontiguousarray(part[which]) for part in self))
+        return Regions(*map(np.ascontiguousarray, (self.patches[which], self.geometry[which])))
 
     def has_colour(self) -> bool:
         """Whether any pixel is further from grey than a video codec leaves a grey one."""
@@ -89,15 +91,20 @@ class Regions(NamedTuple):
 
 def geometries(records: np.ndarray) -> list[Geometry]:
     """``GEOMETRY`` records as plain values, which are quicker to read one by one."""
-    return list(map(Geometry._make, _read_geometry(records)))
+    return list(starmap(Geometry, _read_geometry(records)))
+
+
+def records_of(many: Sequence[Geometry]) -> np.ndarray:
+    """The reverse."""
+    return np.array(list(map(astuple, many)), GEOMETRY)
 
 
 def joined(many: Sequence[Regions]) -> Regions:
     """All of these regions, in order."""
     if len(many) == 1:
         return many[0]
-    patches, geometry = zip(*many, strict=True)
-    return Regions(np.ascontiguousarray(np.concatenate(patches)), concatenated(geometry))
+    patches = np.ascontiguousarray(np.concatenate([each.patches for each in many]))
+    return Regions(patches, concatenated([each.geometry for each in many]))
 
 
 @lru_cache(maxsize=64)
@@ -108,7 +115,7 @@ def of_box(box: Box, frame: tuple[int, int]) -> np.ndarray:
     geometry = Geometry(
         centre, side, clipped(box, frame), frame, (0,) * 4, (0,) * 3, width * height
     )
-    return np.array([geometry], GEOMETRY)
+    return records_of([geometry])
 
 
 def clipped(box: Box, frame: tuple[int, int]) -> Box:

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self, TypedDict
 import numpy as np
 
 from eigenview.core.errors import ImageError, OptionError
+from eigenview.core.records import Value
 from eigenview.files import images
 from eigenview.files.images import Image
 from eigenview.imaging.detections import Detection, read_mask
@@ -20,7 +21,7 @@ class SceneOptions(TypedDict, total=False):
     bgr: bool
 
 
-class Picture(NamedTuple):
+class Picture(Value, frozen=True):
     """Contiguous uint8 arrays of one size, shape ``(height, width, channels)``."""
 
     pixels: np.ndarray
@@ -53,14 +54,14 @@ class Picture(NamedTuple):
         """The same picture, with one of its frame's objects singled out."""
         if detection.shape is not None:
             _check_size(name, self.shape, "mask", detection.shape)
-        return self._replace(detection=detection.moved(-self.origin[0], -self.origin[1]))
+        return self.but(detection=detection.moved(-self.origin[0], -self.origin[1]))
 
     def with_channels(self, channels: int) -> "Picture":
         """The same picture in grey (1) or colour (3)."""
         if self.pixels.shape[2] == channels:
             return self
         background = None if self.background is None else _converted(self.background, channels)
-        return self._replace(pixels=_converted(self.pixels, channels), background=background)
+        return self.but(pixels=_converted(self.pixels, channels), background=background)
 
     def against_plain(self) -> np.ndarray:
         """The pixels, with a known background replaced by its own typical colour."""

@@ -102,7 +102,7 @@ class Cutter:
             return region
         shelf[self._filled] = region.patches[0]
         self._filled += 1
-        return region._replace(patches=shelf[self._filled - 1 : self._filled])
+        return region.but(patches=shelf[self._filled - 1 : self._filled])
 
     def _cut_all(
         self, platters: dict[Any, Platter | None], views: list[View]
@@ -175,7 +175,7 @@ class Cutter:
             picture = picture.showing(detection, view.where)
         if view.landmarks:
             corner = np.tile(picture.origin, 3)
-            picture = picture._replace(landmarks=tuple(view.landmarks - corner))
+            picture = picture.but(landmarks=tuple(view.landmarks - corner))
         return picture
 
     def _prepared(self, picture: Picture) -> Picture:
@@ -196,7 +196,7 @@ class Cutter:
         with suppress(EigenviewError):  # a bad picture is named later, with all the others
             for picture in samples:
                 masked = picture.detection and picture.detection.mask is not None
-                whole = picture._replace(detection=None)
+                whole = picture.but(detection=None)
                 platters.append(None if masked else find_platter(self._finder(whole)))
                 if len(platters) == 3 and not any(platters):
                     break

@@ -27,7 +27,7 @@ class Extractor(NamedTuple):
         known.update({label_of(each): PlugIn(each, channels) for each in own})
         return cls(known[settings.name_features], known[settings.pose_features])
 
-    def __call__(self, regions: Regions) -> tuple[np.ndarray, np.ndarray]:
+    def vectors(self, regions: Regions) -> tuple[np.ndarray, np.ndarray]:
         """The vectors of each stage, a row for each region."""
         vectors = self.for_name(regions)
         return vectors, vectors if self.for_pose is self.for_name else self.for_pose(regions)

@@ -74,7 +74,7 @@ def loaded(
         domain = domain_of(settings, own)
     if stored is None:
         return Model(domain, record, domain.build(record, Job(progress)))
-    for_name, for_pose = domain.extractor(record.regions.take(slice(1)).trimmed(MARGIN))
+    for_name, for_pose = domain.extractor.vectors(record.regions.take(slice(1)).trimmed(MARGIN))
     changed = " Or else your features have changed, though their version has not."
     with storage.refusing_damage(path, changed if own else ""):
         return Model(

@@ -32,6 +32,7 @@ from eigenview.learning.record import MARGIN, Record, axis_order
 from eigenview.learning.settings import Settings
 from eigenview.model import storage
 from eigenview.model.domain import Domain, Spaces
+from eigenview.recognition.decision import Decision
 from eigenview.recognition.match import Match
 from eigenview.recognition.pipeline import Pipeline
 from eigenview.recognition.request import (
@@ -164,8 +165,8 @@ class Model:
             A match for each object, largest first, or ``[]`` if there is none. With ``boxes`` or
             ``masks``, exactly one for each of those, in their order.
         """
-        asked = self._asked(image, options) if options else (Query(image), self._usual)
-        return [decision.match() for decision in self.pipeline.recognise(*asked)]
+        query, request = self._asked(image, options) if options else (Query(image), self._usual)
+        return list(map(Decision.match, self.pipeline.recognise(query, request)))
 
     def _asked(self, image: Image, options: RecognizeOptions) -> tuple[Query, Request]:
         detections = detections_of(options.get("boxes"), options.get("masks"))
@@ -209,7 +210,7 @@ class Model:
 
     def _batch(self, request: Request, queries: list[Query]) -> list[Answer]:
         return [
-            [decision.match() for decision in each] if isinstance(each, list) else each
+            list(map(Decision.match, each)) if isinstance(each, list) else each
             for each in self.pipeline.recognise_many(queries, request)
         ]
 
@@ -232,7 +233,7 @@ class Model:
 
         def follow(query: Query) -> tuple[Query, Answer]:
             try:
-                return query, [decision.match() for decision in tracker.follow(query)]
+                return query, list(map(Decision.match, tracker.follow(query)))
             except EigenviewError as error:
                 return query, error
 
@@ -247,7 +248,8 @@ class Model:
 
     def describe(self, regions: Regions) -> tuple[np.ndarray, np.ndarray]:
         """The vectors of some regions: for the universal eigenspace, and for the objects' own."""
-        return self.pipeline.describe(regions)[:2]
+        description = self.pipeline.describe(regions)
+        return description.for_name, description.for_pose
 
     @checked
     def add(

@@ -1,6 +1,7 @@
 """The domain of rigid objects: how their model reads, learns, answers and is saved."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from eigenview.cell.parts import in_cell
 from eigenview.cell.sizes import twins_of
@@ -8,10 +9,12 @@ from eigenview.clutter.parts import Clutter
 from eigenview.core.errors import OptionError
 from eigenview.faces.features import faces
 from eigenview.imaging.features.builtin import BUILT_IN, Describe
+from eigenview.imaging.regions import Regions
 from eigenview.imaging.segmentation.finders import Finder, OnBackdrop, WholeImage
 from eigenview.learning.advice import Advice
 from eigenview.learning.cache import Cache, Job
 from eigenview.learning.cutting import Cut, Cutter
+from eigenview.learning.extractor import Extractor
 from eigenview.learning.intake import Listing, without_blanks
 from eigenview.learning.record import MARGIN, Record
 from eigenview.model import cache_file
@@ -37,11 +40,11 @@ class RigidObjects(Domain[Cache]):
             raise OptionError("Whitening is for models of faces: set whiten=False.")
 
     def pipeline(self, record: Record, cache: Cache) -> Pipeline:
-        settings, geometry, extractor = self.settings, record.regions.geometry, self.extractor
+        settings, geometry = self.settings, record.regions.geometry
         entries, clutter = entries_of(cache.appearances), Clutter(record, cache, settings)
         plain = Pipeline(
             find=Reader(record, {False: self._on_backdrop(0), True: WholeImage(settings.size)}),
-            describe=lambda regions: Description(*extractor(regions)),
+            describe=partial(_described, self.extractor),
             match=Matcher(cache.index, calibrated(cache, record.cell), rerank=settings.rerank),
             judge=Judge(entries, geometry, RIGID_ODDS),
             retries=[SecondLook(geometry["backdrop"], platter=settings.platter), clutter.retry],
@@ -79,3 +82,7 @@ class RigidObjects(Domain[Cache]):
 
     def restored(self, stored: Stored, record: Record, lengths: tuple[int, int]) -> Cache:
         return cache_file.restore(stored, record, self.settings, lengths)
+
+
+def _described(extractor: Extractor, regions: Regions) -> Description:
+    return Description(*extractor.vectors(regions))

@@ -1,14 +1,14 @@
 """What is decided of a region. Refiners and tracking may restate it; then it becomes a Match."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
+from eigenview.core.records import Value
 from eigenview.recognition.entry import Entry
 from eigenview.recognition.match import Alternative, Match, Status
 from eigenview.recognition.observation import Observation
 
 
-class Rival(NamedTuple):
+class Rival(Value, frozen=True):
     """Another answer that fits about as well."""
 
     entry: Entry
@@ -16,7 +16,7 @@ class Rival(NamedTuple):
     distance: float
 
 
-class Decision(NamedTuple):
+class Decision(Value, frozen=True):
     """The fields mean what those of a ``Match`` do. ``entry`` is the nearest appearance."""
 
     status: Status
@@ -34,8 +34,8 @@ class Decision(NamedTuple):
 
     def restated(self, change: Callable[[Entry, dict[str, float]], dict[str, float]]) -> "Decision":
         """The same decision, with one change made to its parameters and to each rival's."""
-        rivals = [each._replace(parameters=change(*each[:2])) for each in self.rivals]
-        return self._replace(parameters=change(self.entry, self.parameters), rivals=rivals)
+        rivals = [each.but(parameters=change(each.entry, each.parameters)) for each in self.rivals]
+        return self.but(parameters=change(self.entry, self.parameters), rivals=rivals)
 
     def match(self) -> Match:
         """The answer, as the user gets it. This is the one place where a Match is made."""

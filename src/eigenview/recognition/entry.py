@@ -42,14 +42,13 @@ class Entry:
 
     def located(self, fit: Fit, observation: Observation) -> tuple[tuple[float, float], float]:
         """The pixel of the object's pivot, or else of its centre; and its size over the learned."""
-        centre, side = observation.geometry[:2]
+        centre, side = observation.geometry.centre, observation.geometry.side
         if self._offsets is None:
             return centre, side / self._sides[fit.sample]
-        (x, y, learned), *slopes = self._offsets[fit.sample]
-        for (i, axis, _), (dx, dy, growth), start in zip(
-            self.axes, slopes, self._samples[fit.sample], strict=True
-        ):
-            step = difference(fit.place[i], start, axis.period)
+        offsets, start = self._offsets[fit.sample], self._samples[fit.sample]
+        x, y, learned = offsets[0]
+        for i, axis, _ in self.axes:
+            step, (dx, dy, growth) = difference(fit.place[i], start[i], axis.period), offsets[1 + i]
             x, y, learned = x + dx * step, y + dy * step, learned + growth * step
         if observation.unwarp is not None:
             x, y = (observation.unwarp @ (x, y)).tolist()

@@ -15,6 +15,7 @@ from eigenview.recognition.observation import Fit, Observation
 
 _WORST_FIRST: tuple[Status, ...] = ("not_a_face", "cut", "unknown", "ambiguous", "ok")
 _UNMEASURED = TURN / 2  # the uncertainty of an axis along which the views never differed
+_by_distance = attrgetter("distance")
 _ONE_IN_TEN = 1 / 9  # as odds; a 90% interval must take in a pose that is likelier
 
 # These were chosen on the odd objects of COIL-100, on COIL-20 and on the rendered cars.
@@ -67,8 +68,8 @@ class Judge:
         if len(fits) > 1:
             rivals, odds = self._rivals(fits, uncertainty)
             confidence /= 1 + odds
-            if any(each.entry.object != name for each in rivals):
-                name = None
+            for rival in rivals:
+                name = name if rival.entry.object == name else None
         status: Status = "ok" if steady and not rivals else "ambiguous"
         if normalised > tolerance:
             name, status = None, "unknown"
@@ -97,18 +98,18 @@ class Judge:
 
     def _is_cut(self, entry: Entry, geometry: Geometry, status: Status) -> bool:
         """Whether a region that touches the frame's edge hides what the learned views showed."""
-        spans = [size / whole for size, whole in zip(geometry.box[2:], geometry.frame, strict=True)]
+        (_, _, width, height), (across, down) = geometry.box, geometry.frame
+        spans = width / across, height / down
         if max(spans) < _TIGHTLY_FRAMED * self._framing:
             # What is missing takes an object far off, so this holds for an unknown one too.
             return True
         # The frame is as tight as learned ones were, where touching was normal.
-        return status != "unknown" and any(
-            contact > (learned and _CONTACT_GAIN * learned + _CONTACT_MARGIN)
-            and min(spans[edge % 2], self._framing) < _FILLS_FRAME
-            for edge, (contact, learned) in enumerate(
-                zip(geometry.contacts, entry.contacts, strict=True)
-            )
-        )
+        for edge, contact in enumerate(geometry.contacts if status != "unknown" else ()):
+            learned = entry.contacts[edge]
+            more = contact > (learned and _CONTACT_GAIN * learned + _CONTACT_MARGIN)
+            if more and min(spans[edge % 2], self._framing) < _FILLS_FRAME:
+                return True
+        return False
 
     def _rivals(self, fits: list[Fit], uncertainty: dict[str, float]) -> tuple[list[Rival], float]:
         """The fits about as good as the first, and the odds that another object is right.
@@ -117,7 +118,7 @@ class Judge:
         """
         best, own = fits[0], self._entries[fits[0].appearance]
         rivals, odds, local = [], {own.object: 0.0}, uncertainty.copy()
-        for fit in sorted(fits[1:], key=attrgetter("distance")):
+        for fit in sorted(fits[1:], key=_by_distance):
             entry = self._entries[fit.appearance]
             if entry is own and own.repeats(fit, best):
                 continue

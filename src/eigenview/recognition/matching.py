@@ -14,11 +14,11 @@ from eigenview.learning.index import Index
 from eigenview.recognition.observation import Description, Fit
 
 Values = Sequence[float]
-# Makes a fit of the fields of a NEAREST record, from its manifold on.
-Calibrate = Callable[[int, int, float, float, Values, Values, Values], Fit]
+# Makes a fit of the fields of a NEAREST record.
+Calibrate = Callable[[int, int, int, float, float, Values, Values, Values], Fit]
 
 _read_nearest = reader(NEAREST)
-_by_distance = attrgetter("distance")
+_by_distance, _appearance_of = attrgetter("distance"), attrgetter("appearance")
 
 
 class Matcher:
@@ -29,27 +29,31 @@ class Matcher:
 
     def __call__(self, description: Description) -> list[list[Fit]]:
         """The fits of each row, the best first."""
-        return self._fits(self._index.search(description[0], description[1]), len(description[0]))
+        return self._fits(self._index.search(description.for_name, description.for_pose))
 
     def to(self, appearance: int, description: Description, row: int) -> Fit:
         """The best fit of one row to one appearance."""
         nearest = self._index.nearest_on(appearance, description.for_pose[row : row + 1])
-        return self._fits(nearest, 1)[0][0]
+        return self._fits(nearest)[0][0]
 
     def ranked(self, fits: list[Fit]) -> list[Fit]:
         """Fits that are in the order of their proposal, with the best first."""
+        if len(fits) == 1:
+            return fits
         if self._rerank:
             return sorted(fits, key=_by_distance)
-        proposed = [fit.appearance for fit in fits]
+        proposed = list(map(_appearance_of, fits))
+        if len(set(proposed)) == len(fits):
+            return fits
         return sorted(fits, key=lambda fit: (proposed.index(fit.appearance), fit.distance))
 
-    def _fits(self, nearest: np.ndarray, rows: int) -> list[list[Fit]]:
-        fits: list[list[Fit]] = [[] for _ in range(rows)]
-        for row, *fields in _read_nearest(nearest):
-            fits[row].append(self._calibrate(*fields))
-        if len(nearest) == rows:
-            return fits
-        return [each if len(each) == 1 else self.ranked(each) for each in fits]
+    def _fits(self, nearest: np.ndarray) -> list[list[Fit]]:
+        fits: list[list[Fit]] = []
+        for record in _read_nearest(nearest):  # row by row, and every row has one
+            if record[0] == len(fits):
+                fits.append([])
+            fits[-1].append(self._calibrate(*record))
+        return fits if len(fits) == len(nearest) else list(map(self.ranked, fits))
 
 
 def calibrated(cache: Cache, cell: Cell) -> Calibrate:
@@ -63,6 +67,7 @@ def calibrated(cache: Cache, cell: Cell) -> Calibrate:
         intervals.append(list(zip(range(len(axes)), spreads, floors, strict=True)))
 
     def calibrate(
+        _: int,
         appearance: int,
         sample: int,
         distance: float,

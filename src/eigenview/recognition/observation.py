@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenview.core.records import Value
 from eigenview.imaging.regions import Geometry, Outline
 from eigenview.recognition.match import Status
 
@@ -16,7 +17,7 @@ class Objection(NamedTuple):
     confidence: float  # the same
 
 
-class Description(NamedTuple):
+class Description(Value, frozen=True):
     """Some regions as vectors of length 1, a row each."""
 
     for_name: np.ndarray
@@ -24,7 +25,7 @@ class Description(NamedTuple):
     objections: Sequence[Objection | None] | None = None  # that the features alone raise
 
 
-class Fit(NamedTuple):
+class Fit(Value, frozen=True):
     """One way to explain a region: as one appearance, at one place of its manifold.
 
     Every way of fitting gives these with the same meaning. Each sequence has a value for each axis
@@ -42,7 +43,7 @@ class Fit(NamedTuple):
     half_widths: Sequence[float]  # of 90% intervals
 
 
-class Observation(NamedTuple):
+class Observation(Value, frozen=True):
     """One region, with all that the decision on it rests on.
 
     Attributes:
@@ -78,6 +79,4 @@ class Observation(NamedTuple):
 
     def moved(self, dx: int, dy: int) -> "Observation":
         """The same, in a picture whose origin lies so much further left and up."""
-        return self._replace(
-            geometry=self.geometry.moved(dx, dy), outline=self.outline.moved(dx, dy)
-        )
+        return self.but(geometry=self.geometry.moved(dx, dy), outline=self.outline.moved(dx, dy))

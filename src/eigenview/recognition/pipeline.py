@@ -86,21 +86,22 @@ class Pipeline:
             answers = [self._searched(self.search, found, request) for found in pictures]
         else:
             answers = []
-            for found, observations in zip(pictures, self.observe(pictures), strict=True):
-                answers.append(self._cascade(found, observations, request))
+            for i, observations in enumerate(self.observe(pictures)):
+                answers.append(self._cascade(pictures[i], observations, request))
         return [list(map(self.refine, each)) for each in answers] if self.refiners else answers
 
     def observe(self, pictures: list[Found]) -> list[list[Observation]]:
         """Describe and match every region of some pictures."""
         if not pictures:
             return []
-        regions = joined([found.regions for found in pictures])
+        one = len(pictures) == 1
+        regions = pictures[0].regions if one else joined([each.regions for each in pictures])
         description = self.describe(regions)
         fits, geometry = self.match(description), geometries(regions.geometry)
         objections, observed, row = description.objections, [], 0
-        for _, outlines, picture in pictures:
-            observations = []
-            for outline in outlines:
+        for found in pictures:
+            observations, picture = [], found.picture
+            for outline in found.outlines:
                 objection = objections[row] if objections else None
                 observations.append(
                     Observation(

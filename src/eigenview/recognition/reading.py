@@ -43,7 +43,7 @@ class Reader:
 
     def __call__(self, query: Query, request: Request) -> list[Found]:
         """The regions of a picture. With detections, a region for each of those, found apart."""
-        image, detections, mask = query
+        image, detections, mask = query.image, query.detections, query.mask
         scene = request.scene if mask is None else request.scene._replace(mask=read_mask(mask))
         picture = given = scene.picture(image)
         for guard in self._guards:

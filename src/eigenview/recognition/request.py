@@ -7,6 +7,7 @@ import numpy as np
 
 from eigenview.core.errors import OptionError
 from eigenview.core.options import positive
+from eigenview.core.records import Value
 from eigenview.files.images import Image
 from eigenview.imaging.detections import Boxes, Detection, Masks, detections_of, is_one_picture
 from eigenview.imaging.scene import Scene, SceneOptions
@@ -87,7 +88,7 @@ def _are_scales(scales: Any) -> bool:
         return False
 
 
-class Query(NamedTuple):
+class Query(Value, frozen=True):
     """One picture, with what is known of it alone."""
 
     image: Image

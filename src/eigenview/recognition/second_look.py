@@ -43,7 +43,7 @@ class SecondLook:
         """Each region as it is, or as if on a learned backdrop, whichever fits best."""
         for colour in self._backdrops if observations else ():
             if np.abs(colour - found.regions.geometry["backdrop"][0]).max() > _SAME_BACKDROP:
-                moved = found._replace(regions=on_backdrop(found.regions, colour))
+                moved = found.but(regions=on_backdrop(found.regions, colour))
                 pairs = zip(observations, pipeline.observe([moved])[0], strict=True)
                 observations = [min(pair, key=_distance_of) for pair in pairs]
         return observations

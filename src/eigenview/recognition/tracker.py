@@ -114,7 +114,7 @@ class Tracker:
                 steadied = seen - (1 - _GAIN) * surprise
                 parameters[axis] = steadied if steadied // TURN == seen // TURN else seen
                 speeds[axis] = last.speeds[axis] + _SPEED_GAIN * surprise
-        return _Track(decision._replace(parameters=parameters), speeds)
+        return _Track(decision.but(parameters=parameters), speeds)
 
     def _continuous(self, decision: Decision, predicted: dict[str, float]) -> Decision:
         """Of poses that fit about equally well, report the one that carries on from the last."""
@@ -135,10 +135,10 @@ class Tracker:
                 others = [each for each in decision.rivals if each is not rival]
                 others.append(Rival(decision.entry, values, decision.distance))
                 others.sort(key=lambda each: each.distance)
-                return decision._replace(
+                return decision.but(
                     parameters=rival.parameters, distance=rival.distance, rivals=others
                 )
-        return decision._replace(parameters=values)
+        return decision.but(parameters=values)
 
 
 def _window_round(decisions: list[Decision], height: int, width: int) -> Box | None:

@@ -5,11 +5,12 @@ A picture with a detection gives exactly one region, which has no area if nothin
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import starmap
 
 import numpy as np
 
 from eigenview.core.compiled import brief, compiled
+from eigenview.core.records import Value
 from eigenview.imaging.detections import Detection
 from eigenview.imaging.regions import GEOMETRY, Outline, Regions, clipped, cut, measure, of_box
 from eigenview.imaging.resample import shrink
@@ -21,7 +22,7 @@ _MASK_ONSET = 56.0  # a given mask's matte is then half opaque where the mask is
 _ALL_OF_THE_BOX = (Outline(None),)
 
 
-class Found(NamedTuple):
+class Found(Value, frozen=True):
     """The regions of one picture, the outline of each, and the picture itself."""
 
     regions: Regions
@@ -124,12 +125,12 @@ class OnBackdrop:
             source, *how, picture.pixels, self.by_moments, self.size, self.margin
         )
         regions, areas = Regions(patches, geometry), geometry["area"].tolist()
-        outlines = [Outline(*each) for each in segments]
+        outlines = list(starmap(Outline, segments))
         if len(areas) == 1 and areas[0]:
             return Found(regions, outlines, picture)
         order = sorted((i for i, area in enumerate(areas) if area), key=lambda i: -areas[i])
         moved = {old: new for new, old in enumerate(order)}
-        outlines = [outlines[i]._replace(cluster=moved.get(outlines[i].cluster, -1)) for i in order]
+        outlines = [outlines[i].but(cluster=moved.get(outlines[i].cluster, -1)) for i in order]
         return Found(regions.take(order), outlines, picture)
 
     def _detected(self, picture: Picture, detection: Detection) -> Found:
@@ -138,9 +139,9 @@ class OnBackdrop:
         around = picture.within(window)
         if detection.mask is not None:
             marked = Outline(detection.mask, *detection.box[:2])
-            around = around._replace(mask=detected.pasted(marked, window))
-        regions, segments, _ = self(around)
-        segments = [each.moved(left, top) for each in segments]
+            around = around.but(mask=detected.pasted(marked, window))
+        found = self(around)
+        regions, segments = found.regions, [each.moved(left, top) for each in found.outlines]
         if detection.mask is None:
             outline = detected.in_box(segments, clipped(detection.box, picture.size))
         else:  # all of a mask is one object, however far apart its pieces lie

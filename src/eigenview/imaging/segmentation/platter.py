@@ -96,9 +96,9 @@ def off_platter(found: Found, finder: Finder, usual: Platter | None = None) -> F
     if detection is not None:  # a platter reaches beyond the object's box, and is not in its mask
         if detection.mask is not None:
             return None
-        whole = finder(found.picture._replace(detection=None))
+        whole = finder(found.picture.but(detection=None))
     platter = (find_platter(whole) or usual) if whole.outlines else None
-    return platter and finder(_painted_over(whole, platter)._replace(detection=detection))
+    return platter and finder(_painted_over(whole, platter).but(detection=detection))
 
 
 def _painted_over(found: Found, platter: Platter) -> Picture:
@@ -122,4 +122,4 @@ def _painted_over(found: Found, platter: Platter) -> Picture:
     )
     kept = np.where(zone, thick * ((contrast - 6) / 12).clip(0, 1), 1)[:, :, None]
     part[:] = np.rint(backdrop + kept * (part - backdrop))
-    return picture._replace(pixels=pixels, background=None)
+    return picture.but(pixels=pixels, background=None)
