@@ -15,21 +15,9 @@ import eigenview
 from eigenview.cli.main import app
 from eigenview.files import images
 from tests.test_robust import behind_a_finger
-from tests.toys import assert_is, learn_toys, shoot, views
+from tests.toys import assert_is, learn_toys, saved, shoot, views
 
 PICTURES = [shoot(name, pose) for name in ("duck", "mug", "truck") for pose in range(4, 360, 50)]
-
-
-def assert_same(learned, model):
-    """Another process's linear algebra may round otherwise, and nothing else may differ."""
-    assert learned.record.labels == model.record.labels
-    np.testing.assert_allclose(learned.record.regions.patches, model.record.regions.patches, atol=1)
-    assert_same_answers(map(learned.recognize, PICTURES), model)
-
-
-def assert_same_answers(answers, model):
-    for (theirs,), (ours,) in zip(answers, map(model.recognize, PICTURES), strict=True):
-        assert (theirs.object, theirs.pose) == (ours.object, pytest.approx(ours.pose, abs=0.05))
 
 
 def test_one_model_serves_many_threads(model):
@@ -41,22 +29,26 @@ def test_one_model_serves_many_threads(model):
 
 
 @pytest.mark.parametrize("kind", ["threads", "processes"])
-def test_any_executor_gives_the_same_model_and_answers(model, kind):
+def test_any_executor_gives_the_same_model_and_answers(model, kind, tmp_path):
     spawn, failed = multiprocessing.get_context("spawn"), []
     with ThreadPoolExecutor(2) if kind == "threads" else ProcessPoolExecutor(1, spawn) as executor:
-        assert_same(learn_toys(executor=executor), model)
+        assert saved(learn_toys(executor=executor), tmp_path) == saved(model, tmp_path)
         options = {"executor": executor, "on_error": lambda image, _: failed.append(image)}
         answers = list(model.recognize_many(["gone.png", *PICTURES], **options))
     assert (answers[0], failed) == ([], ["gone.png"])
-    assert_same_answers(answers[1:], model)
+    assert answers[1:] == list(map(model.recognize, PICTURES))
 
 
 @pytest.mark.filterwarnings("ignore")  # the killed worker leaves its sockets behind
 def test_a_cluster_that_loses_a_worker(model, folder, run, tmp_path):
+    import dask
     from distributed import Client, LocalCluster
 
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 100}
+    # Dask would give its workers' BLAS one thread, which splits sums, and so rounds, otherwise.
+    as_here = {f"{each}_NUM_THREADS": None for each in ("OMP", "MKL", "OPENBLAS")}
     with (
+        dask.config.set({"distributed.nanny.pre-spawn-environ": as_here}),
         LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
         Client(cluster) as client,
     ):
@@ -68,7 +60,7 @@ def test_a_cluster_that_loses_a_worker(model, folder, run, tmp_path):
 
         learned = learn_toys(executor=client.get_executor(), progress=kill)
         assert not victims
-        assert_same(learned, model)
+        assert saved(learned, tmp_path) == saved(model, tmp_path)
         far = "--scheduler", cluster.scheduler_address
         assert run("learn", folder, "-o", tmp_path / "m", *far)[0] == 0
         assert run("recognize", tmp_path / "m", folder, *far) == run(

@@ -56,7 +56,7 @@ def learn_crops(people, shots=4, **options):
     )
 
 
-@pytest.mark.parametrize(("people", "shots"), [(12, 4), (12, 1), (3, 4), (1, 1)])
+@pytest.mark.parametrize(("people", "shots"), [(12, 4), (12, 1), (3, 4), (1, 4)])
 def test_people_are_named_and_strangers_are_not(people, shots, tmp_path):
     learn_crops(range(people), shots).save(tmp_path / "m")
     model = eigenview.load(tmp_path / "m")
@@ -64,12 +64,14 @@ def test_people_are_named_and_strangers_are_not(people, shots, tmp_path):
         (match,) = model.recognize(crop(person, 9))
         assert (match.status, match.object, match.pose) == ("ok", f"p{person}", None)
     strangers = [model.recognize(crop(person))[0] for person in range(100, 140)]
-    # One picture of one person cannot show that drawn faces are all but twins.
-    assert sum(match.object is not None for match in strangers) <= 6 or people == 1
+    assert sum(match.object is not None for match in strangers) <= 2
     for other in (texture((90, 90), 0), np.zeros((90, 90)), np.full((90, 90), 255, np.uint8)):
         (match,) = model.recognize(other)
-        assert match.object is None and np.isfinite(match.distance)
-        assert match.status == "not_a_face" or people < 12
+        assert (match.status, match.object, np.isfinite(match.distance)) == (
+            "not_a_face",
+            None,
+            True,
+        )
 
 
 def test_the_published_method_is_the_nearest_face_in_face_space():

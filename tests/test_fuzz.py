@@ -1,8 +1,12 @@
-"""Seeded fuzzing of what this project parses. Bad input may be refused, and nothing else."""
+"""Seeded fuzzing of what this project parses. Bad input may be refused, and nothing else.
+
+Each test also counts what was accepted, so that refusing everything does not pass.
+"""
 
 import copy
 import io
 import os
+from collections import Counter
 from contextlib import suppress
 
 import numpy as np
@@ -51,22 +55,28 @@ def mutated(text, random):
 def test_manifests(tmp_path):
     random = np.random.default_rng(0)
     text = b'file,object,pose,mask,mouth_x\na.png,a,10.5,,\n"b,.png",007,-3e1,m.png,\n'
+    accepted = 0
     for _ in range(4 * ROUNDS):
         (tmp_path / "m.csv").write_bytes(mutated(text, random))
         with suppress(eigenview.EigenviewError):
-            for view in manifest.read(tmp_path / "m.csv", Reading()).views:
+            first, *others = manifest.read(tmp_path / "m.csv", Reading()).views
+            accepted += 1
+            for view in (first, *others):
                 assert view.object and np.isfinite(list(view.parameters.values())).all()
         with pytest.raises(eigenview.EigenviewError):  # none of its pictures exists
             eigenview.learn(tmp_path / "m.csv")
+    assert 0.1 < accepted / (4 * ROUNDS) < 0.9
 
 
 def test_patterns():
-    random = np.random.default_rng(0)
+    random, names = np.random.default_rng(0), []
     for _ in range(10 * ROUNDS):
         text = mutated(b"{object}/*_r{pose}_l{light}.png", random).decode(errors="replace")
         with suppress(eigenview.EigenviewError):
-            found = compile_pattern(text, ()).fullmatch("mug/" + "a_" * 30 + "r10_l-5.png")
-            assert not found or "/" not in found.groupdict().get("object", "")
+            if found := compile_pattern(text, ()).fullmatch("mug/" + "a_" * 30 + "r10_l-5.png"):
+                names.append(found.groupdict().get("object", ""))
+    assert names.count("mug") > ROUNDS / 10
+    assert [name for name in names if "/" in name] == []
 
 
 def test_requests():
@@ -122,15 +132,23 @@ def test_files_whose_checksum_is_right(kind, tmp_path):
         model.save(path)
     label = "archive" if kind == "archive" else "model"
     _, *whole = container.read(path, label, 1)
+    name, outcomes = {"faces": "p0"}.get(kind, "duck"), Counter()
     for _ in range(ROUNDS):
         header, arrays = copy.deepcopy(whole[0]), dict(whole[1])
         spoil(header, arrays, random)
         container.write(path, label, 1, header, arrays)
-        with suppress(eigenview.EigenviewError):
+        try:
             if kind == "archive":
-                assert all(each.dtype == np.uint8 for each in eigenview.Archive(path).values())
+                dtypes = [each.dtype for each in eigenview.Archive(path).values()]
+                assert dtypes == [np.uint8] * 6
+                outcomes["used"] += 1
             else:
                 model = eigenview.load(path)
-                assert model.advice and all(
-                    m.nearest in model.objects for m in model.recognize(picture)
-                )
+                matches = model.recognize(picture)
+                assert model.advice.errors.keys() == model.objects.keys()
+                assert {match.nearest for match in matches} <= model.objects.keys()
+                outcomes["used" if [m.object for m in matches] == [name] else "misled"] += 1
+        except eigenview.EigenviewError:
+            outcomes["refused"] += 1
+    assert min(outcomes["used"], outcomes["refused"]) > ROUNDS / 20, outcomes
+    assert outcomes["misled"] < outcomes["used"]

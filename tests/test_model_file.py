@@ -46,6 +46,17 @@ def test_a_file_of_format_1_opens():
     assert_is(loaded.recognize(shoot("duck", 52)), "duck", 52, 3)
 
 
+def test_a_file_of_format_1_keeps_what_was_set(tmp_path):
+    """The sample has a zero, a symmetry, a camera and a tuning. The values are its release's."""
+    eigenview.load(Path(__file__).parent / "data" / "format-1-cell.eigenview").save(tmp_path / "m")
+    loaded = eigenview.load(tmp_path / "m")
+    (duck,), (mug,) = (loaded.recognize(shoot(name, 80)) for name in ("duck", "mug"))
+    assert (duck.status, duck.object, mug.object, mug.period) == ("ok", "duck", "mug", 0)
+    assert (duck.pose, duck.uncertainty["pose"], *duck.place) == pytest.approx(
+        (348.584, 0.998, -7.139, 16.371), abs=0.01
+    )
+
+
 def test_an_object_of_36_views_takes_under_a_megabyte(tmp_path):
     assert len(saved(learn_toys(["duck"], range(0, 360, 10)), tmp_path)) < 1e6
 

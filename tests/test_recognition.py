@@ -163,7 +163,7 @@ def test_a_bad_picture_among_many(model, refused):
         ({"method": "best"}, "paper"),
         ({"features": "sift"}, "gradients"),
         ({"size": 2.5}, "whole number"),
-        ({"dimentions": 3}, "Unknown setting"),
+        ({"dimentions": 3}, "Did you mean 'dimensions'"),
         ({"tolerance": float("nan")}, "above 0"),
         ({"cropped": "no"}, "True or False"),
     ],

@@ -36,30 +36,31 @@ def in_clutter(*placed, seed=0):
 def test_a_hidden_part(dense, name, pose, colour):
     clear = shoot(name, pose)
     picture = (behind_a_finger(clear, colour) * 0.8).astype(np.uint8)
-    assert all(match.status != "ok" or match.object == name for match in dense.recognize(picture))
-    match = dense.recognize(picture, occlusion=True)[0]
+    assert [match.status for match in dense.recognize(picture)] == ["unknown"]
+    (match,) = dense.recognize(picture, occlusion=True)
     assert (match.object, around(match.pose, pose) < 3) == (name, True)
     whole = dense.recognize(clear)[0].mask
     truth = whole & np.any(behind_a_finger(clear, colour) != clear, axis=2)
-    assert match.visible == pytest.approx(1 - truth.sum() / whole.sum(), abs=0.12)
+    assert match.visible == pytest.approx(1 - truth.sum() / whole.sum(), abs=0.06)
     assert np.sum(match.mask & whole) > 0.9 * np.sum(match.mask | whole)
-    assert match.visible == 1 or np.sum(match.hidden & truth) > 0.5 * np.sum(match.hidden | truth)
+    assert np.sum(match.hidden & truth) > 0.75 * np.sum(match.hidden | truth)
 
 
 def test_what_is_in_full_view_gets_the_plain_answer(dense):
     picture = shoot("duck", 52)
-    assert dense.recognize(picture, occlusion=True) == dense.recognize(picture)
+    assert_is(matches := dense.recognize(picture, occlusion=True), "duck", 52)
+    assert matches == dense.recognize(picture)
 
 
 @pytest.mark.parametrize("pose", range(5, 360, 60))
 def test_strangers_stay_unknown(dense, pose):
     for name in ("truck", "pawn"):
-        for match in dense.recognize(behind_a_finger(shoot(name, pose)), occlusion=True):
-            assert match.status == "unknown"
-    assert (
-        dense.recognize(in_clutter((shoot("truck", pose), 200, 200, 1), seed=pose), search=True)
-        == []
+        matches = dense.recognize(behind_a_finger(shoot(name, pose)), occlusion=True)
+        assert [match.status for match in matches] == ["unknown"]
+    frame = in_clutter(
+        (shoot("truck", pose), 130, 200, 1), (shoot("mug", pose), 360, 200, 1), seed=pose
     )
+    assert [match.object for match in dense.recognize(frame, search=True)] == ["mug"]
 
 
 def test_cropped_pictures_of_any_shape():

@@ -18,6 +18,7 @@ from eigenview.core.errors import ImageError
 from eigenview.core.vectors import unit
 from eigenview.imaging.regions import Regions, cut, joined, measure
 from eigenview.imaging.scene import Picture
+from eigenview.imaging.segmentation.detected import on_black
 from eigenview.imaging.segmentation.finders import Found
 from eigenview.learning.cache import Cache
 from eigenview.learning.record import Record
@@ -29,7 +30,8 @@ from eigenview.recognition.pipeline import Pipeline
 
 _LEANS = (0, 30, 60, 90)  # of the plane that stands for the object: from flat to upright
 _FLATTEST = 0.15  # a plane seen more nearly edge-on than this stands for nothing
-# What a warp cannot undo, for each degree between the lines of sight. Chosen on the rendered toys.
+# What a warp cannot undo, for each degree between the lines of sight. They rest on rendered toys
+# alone: see the benchmark "table".
 _DISTANCE_PER_DEGREE, _SCALE_PER_DEGREE = 0.016, 0.003
 
 
@@ -149,10 +151,13 @@ def _warped(found: Found, which: int, warp: np.ndarray, settings: Settings) -> R
     )
     to_matte = back - [[0, 0, outline.left], [0, 0, outline.top]]
     matte = cv2.warpAffine(outline.matte, to_matte, (side, side), None, flags)[:, :, None]
+    pixels, detection = np.atleast_3d(pixels), found.picture.detection
+    if detection and detection.mask is not None:
+        pixels = on_black(pixels, matte)
     patches = np.zeros_like(found.regions.patches[:1])
     measure(matte, 0, 0, settings.crop == "moments", own)
     if own["area"]:
-        cut(np.atleast_3d(pixels), matte, 0, 0, own, settings.size, 1.0, patches[0])
+        cut(pixels, matte, 0, 0, own, settings.size, 1.0, patches[0])
         geometry["centre"], geometry["side"] = back @ (*own["centre"], 1), own["side"]
     return Regions(patches, records)
 

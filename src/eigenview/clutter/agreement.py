@@ -11,6 +11,10 @@ _NOISE, _SHADING, _SLIP = 3.0, 0.035, 0.25  # grey levels, a share of them, and 
 _CLUTTER = 50.0  # grey levels: how far an unknown background may be from its mean
 _HIDDEN = 0.45  # of the mean disagreement round a pixel
 _COLOUR_WEIGHT = 10.0  # of a disagreement in colour, against one in slope
+_OUTLIER = 6.0  # variances of a difference, at which a pixel disagrees by a half
+_FAINT_SLOPE = 3  # grey levels a pixel, below which an edge says little
+_RIM_WEIGHT = 2.0  # of an outline that lies along no edge of the clutter
+_PRIOR_MISFIT = 2.0  # of a place that has nothing to test
 _BINS, _WORST = 512, 12.0  # of the misfits that are ranked
 
 
@@ -97,7 +101,7 @@ def compare(work: Comparison, conditions: Conditions, size: int, leniency: float
         own = weights[i] * f32(leniency**2)
         variance = own + clutter * (f32(1) - matte[i]) ** 2
         near = min(f32(20) * matte[i], f32(1))
-        disagreement[i] /= disagreement[i] + f32(6) * variance
+        disagreement[i] /= disagreement[i] + f32(_OUTLIER) * variance
         trust[i] = near * own / variance
         weights[i] = near * (f32(1) - disagreement[i]) ** 2 / variance
         visible[i] = trust[i] * disagreement[i]
@@ -137,7 +141,7 @@ def misfits(
         for i in range(count):
             across = theirs[0, c, i] * normals[0, 0, i] + theirs[1, c, i] * normals[1, 0, i]
             sums[3, i] += across * across
-    matte, faint = expected[channels], f32(channels * (3 * gain) ** 2 + 2)
+    matte, faint = expected[channels], f32(channels * (_FAINT_SLOPE * gain) ** 2 + 2)
     lost, tested, edges = maps[0], maps[1], maps[2]
     inside = _smoothed(trust, size, 1)
     area = shown = texture = f32(1e-6)
@@ -153,14 +157,14 @@ def misfits(
             steep = normals[0, 0, i] ** 2 + normals[1, 0, i] ** 2
             along = sums[3, i] / (steep * (sums[2, i] + faint) + f32(1e-9))
             rim = min(f32(4) * steep, f32(1))
-            lost[i] += rim * f32(2) * (f32(1) - along) ** 2 + trust[i] * disagreement[i]
+            lost[i] += rim * f32(_RIM_WEIGHT) * (f32(1) - along) ** 2 + trust[i] * disagreement[i]
             tested[i], edges[i] = tested[i] + rim, edges[i] + rim
         texture += edges[i]
 
     lost, tested = _smoothed(lost, size, size // 16), _smoothed(tested, size, size // 16)
     bins = np.zeros((2, _BINS))
     for i in range(count):
-        misfit = (lost[i] + f32(2)) / (tested[i] + f32(1))
+        misfit = (lost[i] + f32(_PRIOR_MISFIT)) / (tested[i] + f32(1))
         rank = min(max(i32(np.sqrt(misfit / _WORST) * _BINS), 0), _BINS - 1)
         bins[0, rank] += edges[i]
         bins[1, rank] += edges[i] * misfit

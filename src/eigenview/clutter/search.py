@@ -14,7 +14,7 @@ from eigenview.imaging.scene import Picture
 from eigenview.recognition.observation import Observation
 from eigenview.recognition.request import Request
 
-# These were chosen on the odd objects of COIL-100, pasted on photographs.
+# These were chosen on COIL-20 and the odd objects of COIL-100, over photographs.
 _WORTH_FINISHING = 1.5  # times the threshold, for an overlay that is fitted at half size
 _SAME_PLACE, _TAKEN = 0.2, 0.3  # of the side: between rivals for one object; and between objects
 

@@ -18,7 +18,7 @@ from eigenview.learning.record import MARGIN, Record
 from eigenview.learning.settings import Settings
 from eigenview.learning.training import StanceViews
 
-_USUAL_MISFIT = 0.5  # of a view of COIL that is left out; it stands in where there are no others
+_USUAL_MISFIT = 0.5  # of a view that is left out, where there are no others to measure it by
 
 
 class ViewBank:

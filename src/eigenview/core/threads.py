@@ -8,6 +8,8 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
+from eigenview.core.errors import OptionError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -36,7 +38,7 @@ def in_order(
     ahead = cores() if executor is None else _IN_FLIGHT
     pool = ThreadPoolExecutor(ahead)
     if executor is not None and not isinstance(executor, ThreadPoolExecutor):
-        work = partial(_remotely, executor, os.urandom(16), pickle.dumps(work))
+        work = partial(_remotely, executor, os.urandom(16), _pickled(work))
     elif executor is not None:
         work = partial(_by, executor, work)
     waiting: deque[Future[Result]] = deque()
@@ -56,6 +58,16 @@ def each_of(
 ) -> Iterator[Result]:
     """``in_order`` for work that holds the GIL, and so would gain nothing from threads here."""
     return map(work, items) if executor is None else in_order(work, items, executor)
+
+
+def _pickled(work: object) -> bytes:
+    try:
+        return pickle.dumps(work)
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise OptionError(
+            f"The work cannot be sent to another process: {error}. Define your own features in a "
+            "module that the workers can import, or leave out the executor."
+        ) from None
 
 
 def _by(executor: Executor, work: Callable[..., Result], *arguments: Any) -> Result:

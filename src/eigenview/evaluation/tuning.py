@@ -20,7 +20,7 @@ from eigenview.sources.views import View
 
 _FEWEST = 20  # pictures of known parts
 _FOLDS = 4
-# These were chosen on the rendered toys, seen by a higher and less sharp camera.
+# These are margins of safety, and were not fitted.
 _KNOWN_LET_IN, _ROOM = 0.99, 1.2  # the threshold lies beyond this share of known parts, so far;
 _STRANGERS_LET_IN, _MARGIN = 0.005, 0.95  # and short of all but this share of strangers, so far
 _LEAST_REACH, _MOST_REACH = 0.2, 4.0

@@ -17,7 +17,7 @@ from eigenview.recognition.pipeline import Pipeline
 from eigenview.recognition.reading import Reader
 
 # Two pictures of one face are nearly as far apart as two faces, so small leads count. These were
-# chosen on ORL and Yale B.
+# chosen with all of ORL in view.
 _ODDS = StrangerOdds(power=30, even_at=1.05)
 _NOISE_SHARE, _LEAST_NOISE = 0.06, 1e-4  # of a squared distance, what could go to another person
 _NOT_A_FACE = Objection("not_a_face", confidence=0.0)

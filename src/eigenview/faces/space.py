@@ -25,7 +25,7 @@ _FOLDS = 5
 _SAMPLED = 100  # faces, to tell them from other things
 _MOST_TRIED = 600
 
-# These were chosen on ORL and Yale B.
+# These were chosen with all of ORL in view.
 _FEWEST_PEOPLE = 12  # with fewer, a face space of them would not serve for strangers
 _STRANGERS_LET_IN = 0.03  # of those who were left out
 _FEW_STRANGERS, _CAUTION = 50, 0.97  # so few miss the nearest ones, so the threshold is lowered

@@ -11,7 +11,7 @@ from eigenview.learning.adjustments import ROUND
 
 TURNING = ("pose", "rotation")
 
-# These were chosen on rendered parts, so that no object of COIL is taken for symmetric.
+# These were not fitted. The benchmark "symmetry" checks them, on rendered parts and on COIL-100.
 _LIKELY = 0.35  # of the distance between neighbouring views
 _ALIKE = 0.03  # or at most this distance, where neighbours hardly differ either
 _NOISE, _SHADING, _SLIP = 3.0, 0.015, 0.22  # grey levels, a share of them, and pixels

@@ -35,7 +35,7 @@ class StrangerOdds(NamedTuple):
     even_at: float
 
 
-# Chosen on the odd objects of COIL-100, with half of them left out as strangers.
+# Chosen on the odd objects of COIL-100.
 RIGID_ODDS = StrangerOdds(power=7, even_at=1.25)
 
 

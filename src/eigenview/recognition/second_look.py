@@ -11,7 +11,7 @@ from eigenview.recognition.observation import Observation
 from eigenview.recognition.pipeline import Attempt, Pipeline
 from eigenview.recognition.request import Request
 
-_SAME_BACKDROP = 20  # grey levels; chosen on COIL-100 and the rendered toys
+_SAME_BACKDROP = 20  # grey levels; a nearer colour hardly changes the features
 _MOST_BACKDROPS = 3
 _distance_of = attrgetter("normalised_distance")
 

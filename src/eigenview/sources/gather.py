@@ -13,12 +13,11 @@ from eigenview.core.errors import OptionError, SourceError
 from eigenview.files.images import SUFFIXES, Image
 from eigenview.files.video import is_film
 from eigenview.sources import folder, manifest
-from eigenview.sources.views import Reading, StanceKey, View, Views, clean_name
+from eigenview.sources.views import Reading, StanceKey, View, Views, check_count, clean_name
 
 Source: TypeAlias = "str | PathLike[str] | np.ndarray | Iterable[Image]"
 Axes: TypeAlias = "str | Iterable[str] | Mapping[str, float]"
 
-MOST_VIEWS = 1_000_000
 _RESERVED = ("file", "object", "stance", "mask", "frame")
 
 
@@ -63,6 +62,7 @@ def gather(
     if not single and not isinstance(source, Iterable):
         raise SourceError(f"A source is a path or a list, not {type(source).__name__}.")
     items: list[Any] = [source] if single else list(source)  # type: ignore[arg-type]
+    check_count(len(items))
     if not items:
         raise SourceError("The source is empty. Give a folder, a manifest or some pictures.")
     if objects is not None and not all(map(_is_collection, items)):
@@ -195,8 +195,7 @@ def _axis_name(text: str) -> str:
 
 def _check(views: list[View]) -> None:
     """Every view of an object has the same axes, with sane values, and no picture two labels."""
-    if len(views) > MOST_VIEWS:
-        raise SourceError(f"There are {len(views):,} views; the limit is {MOST_VIEWS:,}.")
+    check_count(len(views))
     firsts: dict[StanceKey, View] = {}
     labels: dict[Any, View] = {}
     for view in views:

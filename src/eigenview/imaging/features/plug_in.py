@@ -13,7 +13,7 @@ from eigenview.imaging.regions import GEOMETRY, Regions
 _MOST_AT_ONCE = 256  # crops, which bounds the memory that a network takes
 _PROBES = 32
 # What unrelated things have in common, over what sets them apart. The fixed distances of the search
-# and of the thresholds suit the built-in features, for which this is 1 to 2.
+# and of the thresholds suit the built-in features, for which this is about 1.
 _MOST_IN_COMMON = 2.0
 _LEAST_APART = 1e-6  # float32 features that differ by less differ only by rounding
 _one_at_a_time = threading.RLock()  # a user's features need not be safe for threads

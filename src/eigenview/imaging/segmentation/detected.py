@@ -1,12 +1,14 @@
 """What a user's box or mask holds of a picture, and of its outlines."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from eigenview.imaging.regions import Box, Outline, clipped
 
 _ROOM = 0.3  # round a box, against its longer side, to see the backdrop in
-_LEAST_ROOM = 8  # pixels
-_WHOLE = 0.8  # a piece with so much of it inside a box was only boxed too tightly
+_LEAST_SIDE = 30  # pixels; a smaller box gets the room of one so large
+_TOO_TIGHT = 0.1  # a piece that ends so near a box was boxed too tightly, and is kept whole
 _PART = 0.5  # a piece with less of it inside is a neighbour, unless the box holds nothing larger
 _LEAST_IN_VIEW = 0.25  # of a box; with less of it in the picture, it shows nothing
 
@@ -26,26 +28,32 @@ def window(pixels: np.ndarray, box: Box) -> np.ndarray:
     return inside.take(rows - y, 0, mode="clip").take(columns - x, 1, mode="clip")
 
 
-def surroundings(box: Box, frame: tuple[int, int]) -> Box:
-    """The part of a frame that shows a box and the backdrop round it."""
+def surroundings(box: Box, frame: tuple[int, int], share: float = _ROOM) -> Box:
+    """The part of a frame that shows a box, and a share of its longer side all round it."""
     left, top, width, height = clipped(box, frame)
-    room = max(round(_ROOM * max(width, height)), _LEAST_ROOM)
+    room = round(share * max(width, height, _LEAST_SIDE))
     return clipped((left - room, top - room, width + 2 * room, height + 2 * room), frame)
 
 
-def in_box(segments: list[Outline], box: Box) -> Outline | None:
+def in_box(segments: Sequence[Outline], box: Box, frame: tuple[int, int]) -> Outline | None:
     """What a box holds of some segments: its largest piece, and the pieces that go with that."""
     clusters = {each.cluster for each in segments}
     pieces = [(_cut_to(each, box), each) for i, each in enumerate(segments) if i not in clusters]
     main = max(pieces, key=lambda pair: _mass(pair[0]), default=None)
     if main is None or not _mass(main[0]):
         return None
-    kept = []
+    kept, loosened = [], surroundings(box, frame, _TOO_TIGHT)
     for inside, piece in pieces:
         share = _mass(inside) / max(_mass(piece), 1)
         if piece is main[1] or (share >= _PART and piece.cluster == main[1].cluster >= 0):
-            kept.append(piece if share >= _WHOLE else inside)
+            ends_near = _mass(_cut_to(piece, loosened)) == _mass(piece)
+            kept.append(piece if ends_near else inside)
     return union(kept)
+
+
+def on_black(pixels: np.ndarray, matte: np.ndarray) -> np.ndarray:
+    """An object alone, so that what lay round its mask does not leak into its outline."""
+    return np.rint(pixels * (matte / np.float32(255))).astype(np.uint8)
 
 
 def _mass(outline: Outline) -> int:

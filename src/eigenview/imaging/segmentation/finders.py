@@ -141,24 +141,39 @@ class OnBackdrop:
             marked = Outline(detection.mask, *detection.box[:2])
             around = around.but(mask=detected.pasted(marked, window))
         found = self(around)
-        regions, segments = found.regions, [each.moved(left, top) for each in found.outlines]
         if detection.mask is None:
-            outline = detected.in_box(segments, clipped(detection.box, picture.size))
+            box = clipped(detection.moved(-left, -top).box, around.size)
+            outline = detected.in_box(found.outlines, box, around.size)
         else:  # all of a mask is one object, however far apart its pieces lie
-            wholes = [each for each in segments if each.cluster < 0]
+            wholes = [each for each in found.outlines if each.cluster < 0]
             outline = detected.union(wholes) if wholes else None
 
-        full = self.size + 2 * self.margin
-        if outline is None or outline.matte is None:
-            return nothing_in(picture, full)
-        geometry, patches = np.zeros(1, GEOMETRY), regions.patches[:1]
-        geometry["frame"], geometry["backdrop"] = picture.size, regions.geometry["backdrop"][0]
-        where = outline.matte, outline.left, outline.top
-        measure(*where, self.by_moments, geometry[0])
-        if not geometry["area"][0]:
-            return nothing_in(picture, full)
-        cut(picture.pixels, *where, geometry[0], self.size, 1.0, patches[0])
-        return Found(Regions(patches, geometry), [outline], picture)
+        regions = found.regions.take(slice(1))
+        if outline is not None and outline.matte is not None:
+            (geometry,), (patch,), placed = (
+                regions.geometry,
+                regions.patches,
+                outline.moved(left, top),
+            )
+            geometry["frame"] = picture.size
+            measure(outline.matte, placed.left, placed.top, self.by_moments, geometry)
+            if geometry["area"]:
+                pixels, local = around.pixels, geometry.copy()
+                if detection.mask is not None:
+                    pixels = detected.on_black(pixels, detected.pasted(placed, window))
+                local["centre"] -= (left, top)
+                cut(
+                    pixels,
+                    outline.matte,
+                    outline.left,
+                    outline.top,
+                    local,
+                    self.size,
+                    1.0,
+                    patch,
+                )
+                return Found(regions, [placed], picture)
+        return nothing_in(picture, self.size + 2 * self.margin)
 
 
 @compiled
