@@ -1,6 +1,6 @@
 """Compare this checkout with another commit: python -m benchmarks.against COMMIT.
 
-Both run this checkout's benchmarks through the public calls, each in a process of its own.
+Each runs its own benchmarks, in a process of its own, and only public calls are watched.
 """
 
 import io
@@ -78,11 +78,11 @@ def _matches_of(benchmark):
 def compare(commit):
     with ExitStack() as stack:
         other = stack.enter_context(tempfile.TemporaryDirectory())
-        archive = subprocess.check_output(["git", "archive", commit, "src"], cwd=ROOT)
+        archive = subprocess.check_output(["git", "archive", commit, "src", "benchmarks"], cwd=ROOT)
         stack.enter_context(tarfile.open(fileobj=io.BytesIO(archive))).extractall(
             other, filter="data"
         )
-        servers = [stack.enter_context(_server(Path(each, "src"))) for each in (other, ROOT)]
+        servers = [stack.enter_context(_server(each)) for each in (other, ROOT)]
 
         def ask(server, name):
             print(name, file=server.stdin, flush=True)
@@ -104,11 +104,11 @@ def compare(commit):
             )
 
 
-def _server(source):
-    environment = os.environ | {"PYTHONPATH": str(source), "PYTHONDONTWRITEBYTECODE": ""}
-    command = [sys.executable, "-c", "from benchmarks.against import serve; serve()"]
+def _server(root):
+    environment = os.environ | {"PYTHONPATH": str(Path(root, "src")), "PYTHONDONTWRITEBYTECODE": ""}
+    command = [sys.executable, "-c", f"import runpy; runpy.run_path({__file__!r})['serve']()"]
     pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-    return subprocess.Popen(command, cwd=ROOT, env=environment, text=True, **pipes)
+    return subprocess.Popen(command, cwd=root, env=environment, text=True, **pipes)
 
 
 if __name__ == "__main__":
