@@ -39,18 +39,6 @@ def install(extra):
     stamp.touch()
 
 
-def drop_stale_machine_code():
-    """Numba notices a change to a compiled function's file, but not to the files that it calls."""
-    sources = [
-        path for path in (ROOT / "src").rglob("*.py") if b"core.compiled" in path.read_bytes()
-    ]
-    changed = max(path.stat().st_mtime for path in sources)
-    caches = list((ROOT / "src").rglob("*.nb[ic]"))
-    if any(path.stat().st_mtime < changed for path in caches):
-        for path in caches:
-            path.unlink()
-
-
 def run(command, folder=None):
     """Run a program of the environment, and stop if it fails."""
     if status := subprocess.call([BIN / command[0], *command[1:]], cwd=folder):
@@ -62,7 +50,6 @@ def main(task="--help", *arguments):
     if sys.version_info < (3, 11):  # noqa: UP036 - this script is what tells the user
         sys.exit("eigenview needs Python 3.11 or later.")
     install(task if task in TASKS else "")
-    drop_stale_machine_code()
     for command in TASKS.get(task, [["eigenview", task]]):
         run([*command, *arguments], ROOT if task in TASKS else None)
 

@@ -1,10 +1,17 @@
 """The one way that this project compiles a hot loop."""
 
+import hashlib
+import pickle
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,11 +32,56 @@ i64 = cast(Callable[[Any], int], np.int64)
 u64 = cast(Callable[[Any], int], np.uint64)  # as an index it spares the test for a negative one
 
 
+@cache
+def _digest() -> str:
+    """Of every source file that has compiled code, and so may end up inside another's."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.parent.rglob("*.py")):
+        if __name__.encode() in (source := path.read_bytes()) or path.samefile(__file__):
+            digest.update(source)
+    return digest.hexdigest()
+
+
+class _Cache(FunctionCache):
+    """Numba's own cache watches only a function's file, and trusts whatever it finds on disk."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, _digest())
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling damaged bytes can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError):  # on a full disk, the next run compiles again
+            super().save_overload(signature, result)
+
+
+class _CheckedFiles(IndexDataCacheFile):
+    """Each file of machine code says what it is, and has a checksum.
+
+    Numba writes its index before the code, so after a kill or a race that may point to other code.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        code = self._dump(data)
+        super().save(key, (code, (key, _digest(), zlib.crc32(code))))
+
+    def load(self, key: Any) -> Any:
+        code, label = super().load(key) or (b"", None)
+        return pickle.loads(code) if label == (key, _digest(), zlib.crc32(code)) else None
+
+
 def _cached(function: Function, *, nogil: bool) -> Function:
-    try:
-        return cast(Function, numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function))
-    except RuntimeError:  # Numba found no folder that it may write to
-        return cast(Function, numba.njit(nogil=nogil, **_OPTIONS)(function))
+    dispatcher = numba.njit(nogil=nogil, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # Numba found no folder that it may write to
+        dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
 
 
 def compiled(function: Function) -> Function:
