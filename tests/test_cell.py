@@ -72,7 +72,7 @@ def test_zero(model, tmp_path, refused):
     assert_is(matches := zeroed.recognize(shoot("duck", 80)), "duck", 340)
     assert matches[0].position == pytest.approx((100, 120), abs=0.5)
     assert_is(zeroed.recognize(shoot("mug", 230)), "mug", 30)
-    again = eigenview.zero(zeroed, shoot("duck", 80), 0)
+    again = eigenview.zero(zeroed, shoot("duck", 80), 0, reverse=False)
     assert_is(matches := again.recognize(shoot("duck", 95)), "duck", 15)
     assert matches[0].position == pytest.approx((100, 120), abs=0.5)
     with refused("is unknown"):

@@ -131,12 +131,12 @@ def test_files_whose_checksum_is_right(kind, tmp_path):
             model = eigenview.calibrate(eigenview.zero(model, shoot("duck", 45)), points=pairs)
         model.save(path)
     label = "archive" if kind == "archive" else "model"
-    _, *whole = container.read(path, label, 1)
+    version, *whole = container.read(path, label, 99)
     name, outcomes = {"faces": "p0"}.get(kind, "duck"), Counter()
     for _ in range(ROUNDS):
         header, arrays = copy.deepcopy(whole[0]), dict(whole[1])
         spoil(header, arrays, random)
-        container.write(path, label, 1, header, arrays)
+        container.write(path, label, version, header, arrays)
         try:
             if kind == "archive":
                 dtypes = [each.dtype for each in eigenview.Archive(path).values()]

@@ -8,12 +8,13 @@ import pytest
 
 import eigenview
 from eigenview.files import container
+from eigenview.model.storage import VERSION
 from tests.toys import assert_is, learn_toys, saved, shoot, views
 
 
-def rewritten(model_file, path, change, version=1):
+def rewritten(model_file, path, change, version=VERSION):
     """A copy with a right checksum, after ``change`` has had its header and arrays."""
-    _, header, arrays = container.read(model_file, "model", 1)
+    _, header, arrays = container.read(model_file, "model", VERSION)
     change(header, arrays)
     container.write(path, "model", version, header, arrays)
     return path
@@ -73,11 +74,11 @@ def test_damaged_foreign_and_newer_files(model_file, tmp_path, refused):
         with refused("bad.eigenview"):
             eigenview.load(path)
     with refused("newer eigenview"):
-        eigenview.load(rewritten(model_file, path, lambda *_: None, version=2))
+        eigenview.load(rewritten(model_file, path, lambda *_: None, version=VERSION + 1))
 
 
 def test_no_array_can_lie_about_its_shape(model_file, tmp_path, refused):
-    for name in container.read(model_file, "model", 1)[2]:
+    for name in container.read(model_file, "model", VERSION)[2]:
         if not name.startswith(("cache/1", "cache/2")):
 
             def shorten(_, arrays, name=name):

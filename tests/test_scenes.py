@@ -182,6 +182,8 @@ def test_masks_in_a_manifest(tmp_path):
         ({"mask": np.ones((5, 6))}, "mask is 6 x 5"),
         ({"roi": (200, 0, 100, 100)}, "past its edge"),
         ({"roi": (0, 0, 0, 5)}, "x, y, width, height"),
+        ({"roi": (0, 0, np.inf, 5)}, "x, y, width, height"),
+        ({"search": True, "scales": ("a", "b")}, "scales is"),
     ],
 )
 def test_bad_scenes(model, refused, options, words):

@@ -1,7 +1,6 @@
 """Set a model's zero and its camera. Each function returns a new model."""
 
 from dataclasses import replace
-from math import isfinite
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
@@ -27,24 +26,27 @@ _COLUMNS = ("pixel_x", "pixel_y", "x", "y")
 def zero(
     model: Model,
     image: Image,
-    pose: float = 0.0,
+    pose: float | None = None,
     *,
-    reverse: bool = False,
+    reverse: bool | None = None,
     position: tuple[float, float] | None = None,
     **options: Unpack[RecognizeOptions],
 ) -> Model:
     """Report an object's angle from where a picture shows it.
 
+    What an earlier zero of the object set stays, unless it is given again.
+
     Args:
         model: It must know the largest object in the picture for sure.
         image: The picture.
         pose: What to report for it. For a part with no turntable angle, this is its rotation.
+            By default 0, unless an earlier zero is only being given a position.
         reverse: Angles are to grow the other way than they were learned.
         position: The pixel to report for it: where its axis meets the table.
         **options: As for ``Model.recognize``.
     """
-    if not isfinite(pose) or (position is not None and not np.isfinite(position).all()):
-        raise OptionError("The pose and the position must be numbers.")
+    if not (_are_numbers([pose or 0], 1) and (position is None or _are_numbers(position, 2))):
+        raise OptionError("The pose is a number, and the position is two.")
     cell = model.record.cell
     matches = model.with_cell(replace(cell, zeros=())).recognize(image, **options)
     if not matches or matches[0].status != "ok":
@@ -56,12 +58,23 @@ def zero(
         raise EigenviewError(f"{match.nearest!r} has neither a pose nor a rotation to set.")
     key = StanceKey(match.nearest, match.stance or "")
     old = next((each for each in cell.zeros if each.key == key), None)
-    if position is None:  # keep the one that was set before
-        position = model.recognize(image, **options)[0].position if old else match.position
-    x, y = (np.subtract(position, match.position) / match.scale).tolist()
+    so_far = model.recognize(image, **options)[0] if old else match
+    if pose is None:
+        pose = so_far.parameters[axis] if old and position is not None else 0.0
+    if reverse is None:
+        reverse = old is not None and old.direction < 0
+    point = so_far.position if position is None else position
+    x, y = (np.subtract(point, match.position) / match.scale).tolist()
     new = Zero(*key, axis, match.parameters[axis], float(pose), -1.0 if reverse else 1.0, (x, y))
     others = (each for each in cell.zeros if each is not old)
     return model.with_cell(replace(cell, zeros=(*others, new)))
+
+
+def _are_numbers(values: Any, count: int) -> bool:
+    try:
+        return np.shape(values) == (count,) and bool(np.all(np.abs(values) < 1e8))
+    except (TypeError, ValueError):
+        return False
 
 
 @checked
@@ -87,7 +100,8 @@ def calibrate(
             that looks straight down needs it, for tall objects.
         bgr: The array is in OpenCV's order.
     """
-    from eigenview.cell.board import camera_from, corners_of
+    from eigenview.cell.board import corners_of
+    from eigenview.cell.lens import FEWEST_FOR_A_LENS, camera_from
 
     if (points is None) == (square is None) or (points is None and image is None):
         raise OptionError(
@@ -107,7 +121,11 @@ def calibrate(
         pixels, places = np.hsplit(_read_points(points), 2)
     distance = None if distance is None else positive("distance", distance)
     camera = camera_from(pixels, places, frame, distance)
-    return model.with_cell(replace(model.record.cell, camera=camera))
+    unmeasured = (
+        "So few points cannot show the lens's distortion, which adds to the error between them."
+    )
+    notes = [unmeasured] if len(pixels) < FEWEST_FOR_A_LENS else []
+    return model.with_cell(replace(model.record.cell, camera=camera), notes)
 
 
 def _read_points(points: Any) -> np.ndarray:

@@ -1,16 +1,13 @@
-"""The printed calibration board, and the camera that a picture of it shows."""
+"""The printed calibration board, and its corners in a picture."""
 
-from dataclasses import replace
 from typing import Any
 
 import cv2
 import numpy as np
 
-from eigenview.core.camera import TableCamera
-from eigenview.core.errors import ImageError, SourceError
+from eigenview.core.errors import ImageError
 
 SQUARES = (9, 6)
-_LONG_LENS = 50  # frames; stands in for a focal length that a view from straight above hides
 
 
 def _board(square: float) -> Any:
@@ -44,55 +41,3 @@ def corners_of(grey: np.ndarray, square: float, name: str) -> tuple[np.ndarray, 
     until = (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 40, 1e-3)
     corners = cv2.cornerSubPix(grey, corners, (reach, reach), (-1, -1), until)
     return corners.reshape(-1, 2), places * (1, -1) + (0, SQUARES[1] * square)
-
-
-def camera_from(
-    pixels: np.ndarray, places: np.ndarray, frame: tuple[int, int], distance: float | None
-) -> TableCamera:
-    """The camera that sees table ``places`` at ``pixels``. ``distance`` is its own, from them."""
-    spreads = [np.linalg.svd(each - each.mean(axis=0))[1] for each in (pixels, places)]
-    if len(pixels) < 4 or any(each[1] <= 0.01 * each[0] for each in spreads):
-        raise SourceError("Give at least four points, spread over the table and not in one line.")
-    middle = places.mean(axis=0)
-    points = np.column_stack([places - middle, np.zeros(len(places))]).astype(np.float32)
-
-    def solved(focal: float, flags: int) -> tuple[float, TableCamera]:
-        matrix = np.array(
-            [[focal, 0, (frame[0] - 1) / 2], [0, focal, (frame[1] - 1) / 2], [0, 0, 1]]
-        )
-        flags |= (
-            cv2.CALIB_USE_INTRINSIC_GUESS
-            | cv2.CALIB_FIX_PRINCIPAL_POINT
-            | cv2.CALIB_FIX_ASPECT_RATIO
-        )
-        flags |= cv2.CALIB_ZERO_TANGENT_DIST | cv2.CALIB_FIX_K2 | cv2.CALIB_FIX_K3
-        flags |= cv2.CALIB_FIX_K1 * (len(points) < 12)
-        try:
-            miss, matrix, bends, (turn,), (shift,) = cv2.calibrateCamera(
-                [points], [pixels.astype(np.float32)], frame, matrix, np.zeros(5), flags=flags
-            )
-        except cv2.error:
-            raise SourceError(
-                "No camera sees those points so. Check that each pair belongs together."
-            ) from None
-        rotation = cv2.Rodrigues(turn)[0]
-        origin = shift.ravel() - rotation[:, :2] @ middle
-        numbers = float(matrix[0, 0]), float(bends.flat[0])
-        return miss, TableCamera(
-            frame, *numbers, tuple(rotation.ravel().tolist()), tuple(origin.tolist())
-        )
-
-    if distance:
-        miss, camera = solved(distance * spreads[0][0] / spreads[1][0], cv2.CALIB_FIX_FOCAL_LENGTH)
-    else:
-        miss, camera = min((solved(k * max(frame), 0) for k in (0.7, 2)), key=lambda each: each[0])
-        far_miss, far = solved(_LONG_LENS * max(frame), cv2.CALIB_FIX_FOCAL_LENGTH)
-        if far_miss < 1.3 * miss + 0.05:
-            miss, camera = far_miss, far
-    if not miss < 0.005 * max(frame):
-        raise SourceError(
-            f"The points miss the best camera by {miss:.1f} pixels. Check that each pair belongs "
-            "together, and that all lie on the flat table."
-        )
-    error = np.linalg.norm(camera.on_table(pixels) - places, axis=1).mean()
-    return replace(camera, error=float(error))

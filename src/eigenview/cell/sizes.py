@@ -46,7 +46,7 @@ class SizeCheck:
             if fit.appearance in group and fit.appearance not in misses:
                 _, scale = self._entries[fit.appearance].located(fit, observation)
                 misses[fit.appearance] = abs(log(scale))
-        # It may have been learned within the same region of interest, or in the whole frame.
+        # A file of format 1 holds the size of a region of interest as that of the frame.
         same_frame = best.frame in (observation.geometry.frame, observation.shape[::-1])
         allowed = min(_TOLERANCE + observation.scale_doubt, min(misses.values()) + _APART / 2)
         wrong = {i for i, miss in misses.items() if miss > allowed}

@@ -105,7 +105,8 @@ class Table:
             turn = self._directions[entry.number] * difference(*bearings, TURN)
             return values | {"pose": pose.report(values["pose"] + turn)}
 
-        return decision.restated(corrected).but(place=tuple(place.tolist()))
+        covered = self._camera.covers(decision.position)
+        return decision.restated(corrected).but(place=tuple(place.tolist()) if covered else None)
 
     def _warps(self, entry: Entry, place: np.ndarray) -> list[np.ndarray]:
         """2 x 2 maps, one of which should make an object at a place look as it did at home."""

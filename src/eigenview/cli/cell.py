@@ -1,16 +1,13 @@
 """Commands that fit a model to its robot cell."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import eigenview
-from eigenview.cli.learning import check_output
-from eigenview.cli.options import Output, Reading, Scene, given
+from eigenview.cli.options import Looking, Output, Reading, Scene, Switch, given
+from eigenview.cli.saving import editing, save
 from eigenview.cli.terminal import printable, progress_bar, say, table
 from eigenview.core.errors import EigenviewError, OptionError
-
-if TYPE_CHECKING:
-    from eigenview import Model
 
 Elsewhere = Annotated[Path | None, Output]
 
@@ -20,8 +17,8 @@ def zero(
     image: Path,
     /,
     *,
-    pose: float = 0.0,
-    reverse: bool = False,
+    pose: float | None = None,
+    reverse: Switch = None,
     position: tuple[float, float] | None = None,
     output: Elsewhere = None,
     scene: Scene | None = None,
@@ -31,20 +28,22 @@ def zero(
     Args:
         model: The model file.
         image: The picture.
-        pose: What to report for it. By default, 0.
-        reverse: Angles are to grow the other way than they were learned.
+        pose: What to report for it. By default 0, unless an earlier zero is only given a position.
+        reverse: Angles are to grow the other way than they were learned. By default, as before.
         position: The pixel X Y to report for it: where its axis meets the table.
         output: Write the result here, and leave MODEL as it is.
     """
-    check_output(output)
-    with progress_bar() as progress:
-        loaded = eigenview.load(model, progress=progress)
+    with editing(model, output, image) as (loaded, target):
         result = eigenview.zero(
             loaded, image, pose, reverse=reverse, position=position, **given(scene)
         )
+        save(result, target)
     new = result.record.cell.zeros[-1]
-    print(printable(f"{new.object}: the {new.axis} learned as {new.learned:.2f} is now {pose:g}."))
-    _save(result, output or model)
+    print(
+        printable(
+            f"{new.object}: the {new.axis} learned as {new.learned:.2f} is now {new.stated:g}."
+        )
+    )
 
 
 def symmetry(model: Path, name: str, order: str, /, *, output: Elsewhere = None) -> None:
@@ -56,10 +55,8 @@ def symmetry(model: Path, name: str, order: str, /, *, output: Elsewhere = None)
         order: How many times it looks the same in a turn, such as 6; or round; or none.
         output: Write the result here, and leave MODEL as it is.
     """
-    check_output(output)
-    with progress_bar() as progress:
-        result = eigenview.load(model, progress=progress).symmetric({name: order})
-    _save(result, output or model)
+    with editing(model, output) as (loaded, target):
+        save(loaded.symmetric({name: order}), target)
 
 
 def calibrate(
@@ -96,14 +93,13 @@ def calibrate(
         say(f"Wrote {board}. Print it, and measure the side of a square for --square.")
         return
     assert model is not None
-    check_output(output)
-    with progress_bar() as progress:
-        loaded = eigenview.load(model, progress=progress)
+    with editing(model, output, image, points) as (loaded, target):
         result = eigenview.calibrate(loaded, image, square=square, points=points, distance=distance)
+        save(result, target)
     camera = result.record.cell.camera
     assert camera is not None
-    print(f"The points are placed to within {camera.error:.2f} mm on average.")
-    _save(result, output or model)
+    print(f"Points that were left out are placed to within {camera.error:.2f} mm on average.")
+    print(f"Places are given in {camera.coverage:.0%} of the picture, round the points.")
 
 
 def tune(
@@ -114,6 +110,7 @@ def tune(
     output: Elsewhere = None,
     reading: Reading | None = None,
     scene: Scene | None = None,
+    looking: Looking | None = None,
 ) -> None:
     """Refit thresholds and error bars from pictures taken on the line.
 
@@ -122,10 +119,12 @@ def tune(
         source: Labelled pictures of known parts and, if there are any, of strangers.
         output: Write the result here, and leave MODEL as it is.
     """
-    check_output(output)
-    with progress_bar() as progress:
-        loaded = eigenview.load(model, progress=progress)
-        tuning = eigenview.tune(loaded, source, progress=progress, **given(reading, scene))
+    with editing(model, output, source) as (loaded, target):
+        with progress_bar() as progress:
+            tuning = eigenview.tune(
+                loaded, source, progress=progress, **given(reading, scene, looking)
+            )
+        save(tuning.model, target)
     both = tuning.before, tuning.after
     rows: dict[str, Any] = {
         "known parts missed": [each.misses for each in both],
@@ -142,9 +141,3 @@ def tune(
             for name, row in rows.items()
         ],
     )
-    _save(tuning.model, output or model)
-
-
-def _save(model: "Model", path: Path) -> None:
-    model.save(path)
-    say(f"Saved {path}.")

@@ -9,6 +9,7 @@ import numpy as np
 from eigenview.cli.results import Result
 from eigenview.core.errors import EigenviewError
 from eigenview.files import images, video
+from eigenview.files.outputs import Outputs, write_drawing
 
 
 @contextmanager
@@ -16,25 +17,19 @@ def drawing_to(
     out: Path,
     inputs: Sequence[Path | int],
     draw: Callable[[Result, np.ndarray], np.ndarray],
-    spared: Sequence[Path] = (),
+    outputs: Outputs,
 ) -> Iterator[Callable[[Result, np.ndarray], None]]:
-    """Yield a function that draws a result on its picture and saves it.
-
-    It writes neither over the inputs nor over the files that are ``spared``.
-    """
+    """Yield a function that draws a result on its picture and saves it."""
     files = [each for each in inputs if isinstance(each, Path)]
     single = out.suffix.lower() in images.SUFFIXES
-    if out.resolve() in {
-        place for each in (*files, *spared) for place in (each.resolve(), each.resolve().parent)
-    }:
-        raise EigenviewError(
-            f"Drawing to {out} would mix with the input, or replace it. Choose another place."
-        )
+    if out.resolve() in {each.resolve().parent for each in files}:
+        raise EigenviewError(f"Drawing to {out} would mix with the input. Choose another place.")
     if single and (len(inputs) > 1 or not files or video.is_film(files[0])):
         raise EigenviewError(
             f"{out} can hold one picture. Name a folder, or a film that ends in .webm."
         )
 
+    outputs.claim(out, "film" if video.is_film(out) else "picture" if single else "drawing")
     if video.is_film(out):
         films = list(filter(video.is_film, files))
         rate = video.Film(films[0]).rate if films else 10.0
@@ -52,6 +47,8 @@ def drawing_to(
             copy += 1
             name = f"{stem} ({copy})"
         taken.add(name.lower())
-        images.write(out if single else out / f"{name}.png", draw(result, pixels))
+        if not single:
+            outputs.claim(out / f"{name}.png", "drawing")
+        write_drawing(out if single else out / f"{name}.png", draw(result, pixels))
 
     yield save

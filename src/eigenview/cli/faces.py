@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import eigenview
-from eigenview.cli.learning import check_output, finish
+from eigenview.cli.learning import finish
 from eigenview.cli.options import Output
+from eigenview.cli.saving import only_writer, outputs_beside
 from eigenview.cli.terminal import printable, progress_bar
 from eigenview.core.errors import EigenviewError
 
@@ -32,7 +33,7 @@ def learn(
         tolerance: Multiplies the threshold for "unknown": lower gives fewer false names.
         json: Describe the model as JSON.
     """
-    check_output(output)
+    outputs_beside(source).claim(output, "model")
     with progress_bar() as progress:
         model = eigenview.faces.learn(
             source,
@@ -42,7 +43,8 @@ def learn(
             dimensions=dimensions,
             tolerance=tolerance,
         )
-    finish(model, output, json)
+    with only_writer(output):
+        finish(model, output, json)
 
 
 def export(model: Path, folder: Path, /, *, face: Path | None = None, count: int = 16) -> None:

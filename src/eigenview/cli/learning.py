@@ -7,6 +7,7 @@ import eigenview
 from eigenview.cli import summaries
 from eigenview.cli.cluster import executor_at
 from eigenview.cli.options import Method, Output, Reading, Scene, given
+from eigenview.cli.saving import editing, only_writer, outputs_beside, save
 from eigenview.cli.terminal import progress_bar, say
 from eigenview.core.errors import listed
 
@@ -35,12 +36,16 @@ def learn(
         scheduler: The address of a Dask scheduler to do the work on.
         json: Describe the model as JSON.
     """
-    check_output(output)
+    outputs = outputs_beside(source, list(given(scene).values()))
+    outputs.claim(output, "model")
+    if preview is not None:
+        outputs.claim(preview, "picture")
     with progress_bar() as progress, executor_at(scheduler) as executor:
         paths = [each.absolute() for each in source] if executor else source
         options = given(reading, scene, method)
         model = eigenview.learn(paths, progress=progress, executor=executor, **options)
-    finish(model, output, json)
+    with only_writer(output):
+        finish(model, output, json)
     if preview is not None:
         _write_preview(model, preview)
 
@@ -63,12 +68,10 @@ def add(
         output: Write the result here, and leave MODEL as it is.
         json: Describe the result as JSON.
     """
-    check_output(output)
-    with progress_bar() as progress:
-        grown = eigenview.load(model, progress=progress).add(
-            source, progress=progress, **given(reading, scene)
-        )
-    finish(grown, output or model, json)
+    with editing(model, output, source) as (loaded, target):
+        with progress_bar() as progress:
+            grown = loaded.add(source, progress=progress, **given(reading, scene))
+        finish(grown, target, json)
 
 
 def remove(
@@ -87,10 +90,10 @@ def remove(
         output: Write the result here, and leave MODEL as it is.
         json: Describe the result as JSON.
     """
-    check_output(output)
-    with progress_bar() as progress:
-        shrunk = eigenview.load(model, progress=progress).remove(name, progress=progress)
-    finish(shrunk, output or model, json)
+    with editing(model, output) as (loaded, target):
+        with progress_bar() as progress:
+            shrunk = loaded.remove(name, progress=progress)
+        finish(shrunk, target, json)
 
 
 def info(model: Path, /, *, json: bool = False) -> None:
@@ -106,29 +109,18 @@ def info(model: Path, /, *, json: bool = False) -> None:
 
 
 def _write_preview(model: "Model", path: Path) -> None:
-    from eigenview.files import images
+    from eigenview.files.outputs import write_drawing
     from eigenview.learning.screening import odd_views
     from eigenview.reporting.preview import contact_sheet
 
     odd = odd_views(model.record, cropped=model.settings.cropped)
-    images.write(path, contact_sheet(model, odd))
+    write_drawing(path, contact_sheet(model, odd))
     marked = [f"{model.record.labels[i].source} ({reason})" for i, reason in odd.items()]
     marked += [f"{label.source} (left out)" for label in model.record.left_out]
     say(f"Wrote {path}. Odd views: {listed(marked, 10) or 'none'}.")
 
 
-def check_output(path: Path | None) -> None:
-    """Stop now if saving there would lose another kind of file."""
-    from eigenview.files.container import refuse_to_overwrite_others
-
-    if path is not None:
-        refuse_to_overwrite_others(path)
-
-
 def finish(model: "Model", path: Path, json: bool) -> None:
     """Save a model, and say what it holds."""
-    model.save(path)
-    for note in model.notes:
-        say(note)
+    save(model, path)
     summaries.print_model(model, json=json, full=False)
-    say(f"Saved {path} ({path.stat().st_size / 1e6:.1f} MB).")

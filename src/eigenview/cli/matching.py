@@ -10,6 +10,7 @@ from cyclopts import Parameter
 import eigenview
 from eigenview.cli.options import Format
 from eigenview.cli.results import Printer, Result, print_json, write_row
+from eigenview.cli.saving import outputs_beside
 from eigenview.cli.terminal import aligned, complain, progress_bar, until_interrupted
 from eigenview.core.errors import ImageError
 
@@ -64,10 +65,14 @@ def match(
         inputs = expand(image)
         if draw is not None:
             from eigenview.cli.drawings import drawing_to
-            from eigenview.reporting.drawing import draw_hits
 
             save = stack.enter_context(
-                drawing_to(draw, inputs, lambda r, pixels: draw_hits(pixels, r.matches), [template])
+                drawing_to(
+                    draw,
+                    inputs,
+                    lambda r, pixels: eigenview.draw(pixels, r.matches),
+                    outputs_beside(template, mask, image),
+                )
             )
         paths = list(map(str, inputs))
         show = print_json if json else _csv_printer() if csv else _table_printer(paths)

@@ -11,6 +11,7 @@ import eigenview
 from eigenview.cli import results, summaries
 from eigenview.cli.cluster import executor_at
 from eigenview.cli.options import Format, Looking, Reading, Scene, given
+from eigenview.cli.saving import outputs_beside
 from eigenview.cli.terminal import complain, progress_bar, say, until_interrupted
 from eigenview.core.errors import OptionError
 
@@ -65,7 +66,7 @@ def recognize(
         # On a terminal, the rows themselves show the progress.
         progress = stack.enter_context(progress_bar(not sys.stdout.isatty()))
         loaded, inputs = eigenview.load(model, progress=progress), expand(input)
-        savers = _savers(stack, loaded, inputs, given(scene, looking), draw, explain)
+        savers = _savers(stack, loaded, inputs, given(scene, looking), draw, explain, model)
         show = _printer(loaded, inputs, json=json, csv=csv)
         executor = stack.enter_context(executor_at(scheduler))
         stream = answers(loaded, inputs, given(scene, looking), progress, executor, track=track)
@@ -96,6 +97,7 @@ def _savers(
     options: dict[str, Any],
     draw: Path | None,
     explain: Path | None,
+    *also_read: object,
 ) -> list[Callable[[results.Result, Any], None]]:
     """What saves a result's pictures: one for each that was asked for."""
     if draw is None and explain is None:
@@ -112,7 +114,10 @@ def _savers(
         return eigenview.figures.explain(model, image, **options).pixels()
 
     wanted = (draw, drawn), (explain, explained)
-    return [stack.enter_context(drawing_to(out, inputs, how)) for out, how in wanted if out]
+    outputs = outputs_beside(inputs, list(options.values()), *also_read)
+    return [
+        stack.enter_context(drawing_to(out, inputs, how, outputs)) for out, how in wanted if out
+    ]
 
 
 def _printer(model: "Model", inputs: list[Path | int], *, json: bool, csv: bool) -> results.Printer:

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import eigenview
 from eigenview.cli.options import Looking, Output, Reading, Scene, given
+from eigenview.cli.saving import outputs_beside
 from eigenview.cli.terminal import progress_bar, say, table
-from eigenview.core.errors import EigenviewError, OptionError
+from eigenview.core.errors import OptionError
 
 
 def report(
@@ -26,8 +27,6 @@ def report(
         source: Labelled test pictures: folders, or CSV manifests.
         output: The page to write. By default, report.html.
     """
-    if output.exists() and output.suffix.lower() not in (".html", ".htm"):
-        raise EigenviewError(f"{output} exists and is no page. Name a file that ends in .html.")
     with progress_bar() as progress:
         loaded = eigenview.load(model, progress=progress)
         eigenview.report(
@@ -52,14 +51,17 @@ def experiment(
         output: The folder for the figures. By default, eigenview-experiment.
         poses: Of each turn of the virtual turntable. By default 90, as published.
     """
-    from eigenview.files import images
+    from eigenview.files.outputs import write_drawing
     from eigenview.reporting.experiment import experiment as run
 
     if (learn is None) != (test is None) or not 4 <= poses <= 360:
         raise OptionError("Give both sources or neither, and 4 to 360 poses.")
     with progress_bar() as progress:
         result = run((learn, test) if learn and test else None, poses, progress)
+    outputs = outputs_beside(learn, test)
+    for name in result.figures:
+        outputs.claim(output / f"{name}.png", "drawing")
     for name, figure in result.figures.items():
-        images.write(output / f"{name}.png", figure.pixels())
+        write_drawing(output / f"{name}.png", figure.pixels())
     table(("", "Murase and Nayar", "here"), result.rows)
     say(f"The figures are in {output}.")

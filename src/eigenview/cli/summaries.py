@@ -92,8 +92,12 @@ def _cell_lines(model: "Model", *, full: bool) -> list[str]:
     ]
     if cell.camera:
         lines.append("Calibrated for frames of {} x {}.".format(*cell.camera.frame))
-    if cell.reach != 1:
-        lines.append(f'Tuned: the threshold for "unknown" is multiplied by {cell.reach:.2f}.')
+    for fitting, factors in cell.tuned.items():
+        others = [name for name in model.objects if name not in factors.objects]
+        lines.append(
+            f'Tuned ({fitting}): the threshold for "unknown" is multiplied by {factors.reach:.2f}'
+            + (f", but not for {listed(others)}." if others else ".")
+        )
     return lines
 
 

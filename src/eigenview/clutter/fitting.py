@@ -15,6 +15,7 @@ from eigenview.core.packed import far_along
 from eigenview.imaging.regions import Geometry, Outline, geometries, measure, of_box
 from eigenview.imaging.registration.pyramid import Pyramid
 from eigenview.imaging.scene import Picture
+from eigenview.learning.adjustments import Factors, Fitting
 from eigenview.learning.cache import Cache
 from eigenview.learning.record import Record
 from eigenview.learning.settings import Settings
@@ -26,6 +27,7 @@ _RIVALS, _RIVALS_EACH = 16, 4  # overlays fitted at full size for one object; an
 class Standard(NamedTuple):
     """What is asked of an overlay."""
 
+    fitting: Fitting
     part: str  # whose misfit decides "unknown"
     threshold: float  # of it, for a view of the usual texture whose own misfit, left out, is 1
     sensitivity: float  # of the place to the misfit
@@ -33,10 +35,10 @@ class Standard(NamedTuple):
 
 # All of these were chosen on COIL-20 and the odd objects of COIL-100, over photographs. The more
 # places are tried, the better chance fits, so the more is asked.
-_CROPPED = Standard("core", 1.2, 11)
-_ON_BACKDROP = Standard("core", 0.95, 11)
-_IN_CLUTTER = Standard("whole", 2.0, 5)
-_HIDDEN_IN_CLUTTER = Standard("half", 1.2, 11)
+_CROPPED = Standard("occlusion", "core", 1.2, 11)
+_ON_BACKDROP = Standard("occlusion", "core", 0.95, 11)
+_IN_CLUTTER = Standard("search", "whole", 2.0, 5)
+_HIDDEN_IN_CLUTTER = Standard("search with occlusion", "half", 1.2, 11)
 _OWN_MISFIT_POWER = 0.33  # a threshold grows like this power of the view's own misfit,
 _USUAL_TEXTURE, _TEXTURE_POWER = 0.3, 0.25  # and of its share of edges over the usual one
 _MISFIT_TO_DISTANCE = 0.25  # of its root, which then ranges as a manifold's distances do
@@ -58,6 +60,7 @@ class Fitter:
     def __init__(self, record: Record, cache: Cache, settings: Settings) -> None:
         self.bank = ViewBank(record, cache.appearances, settings)
         self.proposer = Proposer(self.bank)
+        self.cell = record.cell
         self._floors = [each.floors.tolist() for each in cache.calibration.expectations]
 
     def finished(
@@ -87,10 +90,14 @@ class Fitter:
 
     def normalised_distance(self, overlay: Any, conditions: Conditions) -> float:
         """An overlay's distance, over its threshold for "unknown"."""
-        part, threshold, _ = standard_for(conditions)
+        _, part, threshold, _ = standard_for(conditions)
         threshold *= self.bank.expected(overlay["anchor"]) ** _OWN_MISFIT_POWER
         threshold *= (overlay["texture"] / _USUAL_TEXTURE) ** _TEXTURE_POWER
-        return sqrt(overlay[part] / threshold)
+        return sqrt(overlay[part] / threshold) / self._factors(overlay, conditions).reach
+
+    def _factors(self, overlay: Any, conditions: Conditions) -> Factors:
+        name = self.bank.appearances[self.bank.owners[overlay["anchor"]]].object
+        return self.cell.factors(standard_for(conditions).fitting, name)
 
     def observed(
         self, pyramid: Pyramid, overlays: np.ndarray, conditions: Conditions, picture: Picture
@@ -105,7 +112,14 @@ class Fitter:
         geometry, outline = _placed(planes, overlays[0], picture, movable=conditions.movable)
         fits = [self._fit(overlay, conditions) for overlay in overlays]
         visible = float(overlays[0]["visible"]) if conditions.occluded else 1.0
-        observation = Observation(geometry, outline, picture.shape, fits, visible=visible)
+        observation = Observation(
+            geometry,
+            outline,
+            picture.shape,
+            fits,
+            visible=visible,
+            fitting=standard_for(conditions).fitting,
+        )
         return observation.moved(*picture.origin)
 
     def _fit(self, overlay: Any, conditions: Conditions) -> Fit:
@@ -122,7 +136,8 @@ class Fitter:
             step = float(self.bank.steps[number, i])
             place.append(mixture[i] if axis.loop else min(max(mixture[i], axis.low), axis.high))
             overrun.append(_OVERRUN_GAIN * abs(mixture[i] - place[i]))
-            half_widths.append(step * width + self._floors[number][i])
+            tuned = self._factors(overlay, conditions).widths.get(axis.name, 1)
+            half_widths.append(tuned * (step * width + self._floors[number][i]))
             offsets = difference(appearance.samples[:, i], np.array(place[i]), axis.period)
             gaps += np.abs(offsets) / step
         return Fit(

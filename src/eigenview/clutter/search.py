@@ -11,6 +11,7 @@ from eigenview.clutter.thumbnails import MIDDLE
 from eigenview.core.errors import OptionError
 from eigenview.imaging.registration.pyramid import Pyramid
 from eigenview.imaging.scene import Picture
+from eigenview.learning.adjustments import Factors
 from eigenview.recognition.observation import Observation
 from eigenview.recognition.request import Request
 
@@ -34,8 +35,9 @@ def search(fitter: Fitter, picture: Picture, request: Request) -> Iterator[Obser
     )
     if len(left):
         fitter.bank.fit(pyramid, left, MIDDLE, conditions, (6, 3, 2, 1.5, 1.2, 1))
-    part, threshold, _ = standard_for(conditions)
-    left, taken = left[left[part] < _WORTH_FINISHING * threshold * request.tolerance**2], left[:0]
+    fitting, part, threshold, _ = standard_for(conditions)
+    reach = request.tolerance * max(fitter.cell.tuned.get(fitting, Factors()).reach, 1)
+    left, taken = left[left[part] < _WORTH_FINISHING * threshold * reach**2], left[:0]
     while len(left):
         near = _overlapping(left, left[left[part].argmin()], _SAME_PLACE)
         finished, left = fitter.finished(pyramid, left[near], conditions)[:1], left[~near]

@@ -17,7 +17,9 @@ from eigenview.core.options import checked
 from eigenview.core.threads import Progress, in_order, silent
 from eigenview.files import container, images
 from eigenview.files.images import Image
+from eigenview.files.outputs import Outputs
 from eigenview.sources.inputs import expand
+from eigenview.sources.used import files_used
 
 _USUAL_QUALITY = 40.0
 _TOGETHER = 450  # pictures that share a basis, where the quality is given; more take too long
@@ -47,7 +49,7 @@ def compress(
         raise OptionError("Give dimensions or quality, not both.")
     if quality is not None and not 10 <= quality <= 60:
         raise OptionError(f"quality is a PSNR from 10 to 60 dB, such as 35; not {quality!r}.")
-    container.refuse_to_overwrite_others(Path(path), "archive")
+    Outputs(files_used(source)).claim(path, "archive")
     error = None if dimensions is not None else 255**2 / 10 ** ((quality or _USUAL_QUALITY) / 10)
     pictures, by_shape = _read(_named(source), bgr), defaultdict(list)
     for name, picture in pictures.items():

@@ -1,4 +1,4 @@
-"""A pinhole camera over a flat table. Table points are x and y in millimetres."""
+"""A camera over a flat table, with OpenCV's model of its lens. The table is in millimetres."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,33 +9,39 @@ import numpy as np
 
 @dataclass(frozen=True)
 class TableCamera:
-    """The camera's axis passes through the middle of its frame.
+    """One calibrated camera.
 
     Attributes:
         frame: The width and height of its pictures.
         focal: Its focal length in pixels.
-        distortion: Radial, as OpenCV's k1.
+        centre: The pixel that its axis passes through.
+        distortion: OpenCV's k1, k2, p1, p2, k3, k4, k5 and k6.
         rotation: From the table's axes to the camera's, row by row.
         translation: The table's origin, in the camera's axes.
-        error: How far the points that it was found from lie from where it puts them, in mm.
+        error: How far off the points were placed while they were left out, on average, in mm.
+        area: The corners, in pixels, of the convex area where it is known to place things. None
+            if that was not recorded.
     """
 
     frame: tuple[int, int]
     focal: float
-    distortion: float
+    centre: tuple[float, float]
+    distortion: tuple[float, ...]
     rotation: tuple[float, ...]
     translation: tuple[float, ...]
     error: float = 0.0
+    area: tuple[tuple[float, float], ...] | None = None
 
     def is_sound(self) -> bool:
         """Whether a calibration could have given these values."""
         return (
-            (len(self.rotation), len(self.translation)) == (9, 3)
+            (len(self.distortion), len(self.rotation), len(self.translation)) == (8, 9, 3)
             and np.allclose(self._turn @ self._turn.T, np.eye(3), atol=1e-3)
             and all(0 < side < 1e9 for side in self.frame)
             and 1 < self.focal < 1e9
-            and abs(self.distortion) < 1e4
+            and all(abs(each) < 1e30 for each in (*self.centre, *self.distortion))
             and 1e-6 < abs(self.eye[2]) < 1e12
+            and (self.area is None or (len(self.area) >= 3 and np.abs(self.area).max() < 1e9))
         )
 
     @cached_property
@@ -47,20 +53,51 @@ class TableCamera:
         """Where the camera is. Its z is negative if the table's y axis is clockwise of its x."""
         return -self._turn.T @ self.translation
 
+    @cached_property
+    def _lens(self) -> tuple[np.ndarray, np.ndarray]:
+        (x, y), focal = self.centre, self.focal
+        return np.array([[focal, 0, x], [0, focal, y], [0, 0, 1]]), np.array(self.distortion)
+
+    def seen(self, points: np.ndarray) -> np.ndarray:
+        """Points in space, ``(..., 3)``, in the camera's axes. Those before it have z above 0."""
+        return points @ self._turn.T + self.translation
+
     def pixels(self, points: np.ndarray) -> np.ndarray:
         """Where points in space, ``(..., 3)``, appear."""
-        seen = points @ self._turn.T + self.translation
-        flat = seen[..., :2] / seen[..., 2:]
-        flat = flat * (1 + self.distortion * np.sum(flat**2, axis=-1, keepdims=True))
-        return self.focal * flat + (np.array(self.frame) - 1) / 2
+        import cv2
+
+        seen, still = self.seen(points), np.zeros(3)
+        pixels = cv2.projectPoints(seen.reshape(-1, 3), still, still, *self._lens)[0]
+        return pixels.reshape(*seen.shape[:-1], 2)
 
     def on_table(self, pixels: Any) -> np.ndarray:
         """The table's points, ``(..., 2)``, that appear at some pixels."""
-        flat = bent = (np.asarray(pixels) - (np.array(self.frame) - 1) / 2) / self.focal
-        for _ in range(8 if self.distortion else 0):
-            flat = bent / (1 + self.distortion * np.sum(flat**2, axis=-1, keepdims=True))
-        rays = flat @ self._turn[:2] + self._turn[2]
+        import cv2
+
+        # Its usual five steps leave a wide lens pixels off. OpenCV 4 takes more under another name.
+        undistort: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+        until, bent = (
+            (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-6),
+            np.array(pixels, float),
+        )
+        flat = undistort(bent.reshape(-1, 1, 2), *self._lens, R=None, P=None, criteria=until)
+        rays = flat.reshape(bent.shape) @ self._turn[:2] + self._turn[2]
         return self.eye[:2] - self.eye[2] * rays[..., :2] / rays[..., 2:]
+
+    def covers(self, pixel: tuple[float, float]) -> bool:
+        """Whether the calibration says where on the table a pixel is."""
+        import cv2
+
+        return (
+            self.area is None
+            or cv2.pointPolygonTest(np.array(self.area, np.float32), pixel, False) >= 0
+        )
+
+    @property
+    def coverage(self) -> float:
+        """The share of the frame that it covers, roughly."""
+        xs, ys = ((np.arange(40) + 0.5) / 40 * side for side in self.frame)
+        return float(np.mean([self.covers((x, y)) for x in xs.tolist() for y in ys.tolist()]))
 
     def bearing(self, place: np.ndarray) -> float:
         """The direction from the camera to a place, in degrees counter-clockwise from above."""

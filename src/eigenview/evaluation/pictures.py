@@ -28,7 +28,7 @@ class LabelledPictures(NamedTuple):
     def of(cls, model: Model, source: Source, options: EvaluateOptions) -> Self:
         """List a source, and turn any frame numbers into poses."""
         request = model.request(options)
-        listing = model.domain.listing(source, model.record.periods, only(SourceOptions, options))
+        listing = model.domain.listing(source, model.record, only(SourceOptions, options))
         for view in listing.views:
             if is_film(view.image):
                 raise SourceError(f"{view.where} is a film, and has no true angles. Give pictures.")

@@ -5,18 +5,17 @@ from typing import NamedTuple, Unpack
 
 import numpy as np
 
-from eigenview.core.errors import EigenviewError, ImageError, SourceError
+from eigenview.core.axes import difference
+from eigenview.core.errors import SourceError
 from eigenview.core.options import checked
-from eigenview.core.threads import Progress, in_order, silent
-from eigenview.evaluation.pictures import EvaluateOptions, LabelledPictures, query_of
+from eigenview.core.threads import Progress, silent
+from eigenview.evaluation.one_look import Seen, look_once
+from eigenview.evaluation.pictures import EvaluateOptions, LabelledPictures
 from eigenview.evaluation.scores import Evaluation, Outcome, axis_rows
-from eigenview.imaging.regions import Outline
-from eigenview.learning.adjustments import Cell
+from eigenview.learning.adjustments import Cell, Factors, Fitting
 from eigenview.model.model import Model
-from eigenview.recognition.observation import Observation
-from eigenview.recognition.pipeline import Pipeline
+from eigenview.recognition.request import Request
 from eigenview.sources.gather import Source
-from eigenview.sources.views import View
 
 _FEWEST = 20  # pictures of known parts
 _FOLDS = 4
@@ -24,8 +23,11 @@ _FOLDS = 4
 _KNOWN_LET_IN, _ROOM = 0.99, 1.2  # the threshold lies beyond this share of known parts, so far;
 _STRANGERS_LET_IN, _MARGIN = 0.005, 0.95  # and short of all but this share of strangers, so far
 _LEAST_REACH, _MOST_REACH = 0.2, 4.0
-_MOST_UNCHECKED = 1.5  # where no stranger can show how far is too far
+_MOST_UNCHECKED = 1.5  # where no stranger can show how far is too far, as in clutter
 _WIDTHS = (0.2, 20)  # the least and the most that an error bar is multiplied by
+_BETWEEN = 0.15  # of a step from the nearest learned view, on average; any picture lies at 0.25
+_MORE_WRONG, _FEWER_OK = 0.01, 0.05  # shares of the pictures by which a tuning counts as worse
+_LEAST_KEPT = 0.5  # of the "ok" answers, even if it does keep strangers out
 
 
 class Rates(NamedTuple):
@@ -53,15 +55,6 @@ class Tuning:
     after: Rates
 
 
-class _Seen(NamedTuple):
-    """All that tuning keeps of a picture, so that it is read and fitted only once."""
-
-    view: View
-    observation: Observation | None  # of its largest region, by the untuned model
-    tunable: bool  # the fit was to a manifold, whose thresholds and error bars tuning changes
-    as_stranger: float  # its normalised distance from objects that it does not show
-
-
 @checked
 def tune(
     model: Model, source: Source, *, progress: Progress = silent, **options: Unpack[EvaluateOptions]
@@ -70,105 +63,137 @@ def tune(
 
     Objects that the model has not learned count as strangers. Error bars are refitted for the axes
     whose true values are given. Each quarter of the pictures is scored by a fit to the rest.
+    With ``search`` or ``occlusion``, it is that way of fitting that is tuned.
+
+    Raises:
+        SourceError: There are too few new pictures, or tuning on them would make the model worse.
     """
     cell, pictures = model.record.cell, LabelledPictures.of(model, source, options)
-    if (known := sum(view.object in model.objects for view in pictures.views)) < _FEWEST:
-        raise SourceError(f"Only {known} pictures show learned objects. Give {_FEWEST} or more.")
-    untuned = model.with_cell(replace(cell, reach=1.0, widths={}))
-    seen = _look(untuned, pictures, progress, stand_ins=len(pictures.views) - known < _FEWEST)
+    fitting, tolerance = _fitting(pictures.request), pictures.request.tolerance
+    # Factors of 1 keep the plain tuning's caution out of the fits, which are rescaled below.
+    untuned = model.with_cell(_with(cell, fitting, Factors(objects=tuple(model.objects))))
+    everything = look_once(untuned, pictures, progress, _FEWEST, _MOST_UNCHECKED)
+    seen = [each for each in everything if not each.learned]
+    _check_enough(model, seen, len(everything) - len(seen), fitting)
     folds = (np.random.default_rng(0).permutation(len(seen)) % _FOLDS).tolist()
+    pairs = list(zip(seen, folds, strict=True))
     by_the_rest = [
-        _fitted(untuned, [each for each, own in zip(seen, folds, strict=True) if own != fold])
+        _fitted(untuned, [each for each, own in pairs if own != fold], fitting)
         for fold in range(_FOLDS)
     ]
-    tolerance = pictures.request.tolerance
-    before = [_outcome(untuned, each, cell, tolerance) for each in seen]
-    after = [
-        _outcome(untuned, each, by_the_rest[fold], tolerance)
-        for each, fold in zip(seen, folds, strict=True)
-    ]
-    return Tuning(
-        model.with_cell(_fitted(untuned, seen)), _rates(model, before), _rates(model, after)
-    )
+    before = [each.outcome(untuned, cell, fitting, tolerance) for each in seen]
+    after = [each.outcome(untuned, by_the_rest[fold], fitting, tolerance) for each, fold in pairs]
+    _check_better(before, after)
+    tuned = model.with_cell(_fitted(untuned, seen, fitting))
+    return Tuning(tuned, _rates(model, before), _rates(model, after))
 
 
-def _look(
-    model: Model, pictures: LabelledPictures, progress: Progress, *, stand_ins: bool
-) -> list[_Seen]:
-    """With ``stand_ins``, each half of the objects plays the strangers to a model of the other."""
-    names, without = list(model.objects), dict[str, Pipeline]()
-    if stand_ins and len(names) > 1:
-        for half in (names[::2], names[1::2]):
-            without |= dict.fromkeys(half, model.remove(half).pipeline)
-    pipeline, request = model.pipeline, pictures.request
-
-    def look(view: View) -> _Seen:
-        try:
-            found = pipeline.find(query_of(view), request)[:1]
-        except EigenviewError as error:
-            raise ImageError(view.blamed(error)) from None
-        (own,) = others = pipeline.identify(found, request)
-        if view.object in model.objects:
-            others = without[view.object].identify(found, request) if without else [[]]
-        as_stranger = others[0][0].observation.normalised_distance if others[0] else np.inf
-        if not own:
-            return _Seen(view, None, False, as_stranger)
-        observation = own[0].observation
-        light = observation.but(outline=Outline(None), description=None)
-        return _Seen(view, light, observation.description is not None, as_stranger)
-
-    seen = []
-    for each in in_order(look, pictures.views):
-        seen.append(each)
-        progress("Recognising views", len(seen), len(pictures.views))
-    return seen
+def _fitting(request: Request) -> Fitting:
+    if request.scales:
+        return "search with occlusion" if request.occlusion else "search"
+    return "occlusion" if request.occlusion else "plain"
 
 
-def _outcome(untuned: Model, seen: _Seen, cell: Cell, tolerance: float) -> Outcome:
-    """What a model with this tuning would have said of a picture."""
-    if (observation := seen.observation) is None:
-        return Outcome.of(seen.view, None)
-    fits = []
-    for fit in observation.fits if seen.tunable else ():
-        axes = untuned.appearances[fit.appearance].manifold.axes
-        widths = [
-            w * cell.widths.get(a.name, 1) for w, a in zip(fit.half_widths, axes, strict=True)
-        ]
-        fits.append(
-            fit.but(normalised_distance=fit.normalised_distance / cell.reach, half_widths=widths)
+def _with(cell: Cell, fitting: Fitting, factors: Factors) -> Cell:
+    return replace(cell, tuned=cell.tuned | {fitting: factors})
+
+
+def _check_enough(model: Model, seen: list[Seen], learned: int, fitting: Fitting) -> None:
+    known = [each for each in seen if each.view.object in model.objects]
+    usable = sum(each.observation is None or each.observation.fitting == fitting for each in known)
+    if usable < _FEWEST:
+        why = (
+            f" {learned} more are pictures that it learned, which say nothing of new ones."
+            * bool(learned)
         )
-    decision = untuned.pipeline.judge.decide(
-        observation.but(fits=fits or observation.fits), tolerance
-    )
-    return Outcome.of(seen.view, untuned.pipeline.refine(decision).match())
+        why += f" {len(known) - usable} more show nothing hidden." * (len(known) > usable)
+        raise SourceError(
+            f"Only {usable} pictures show learned objects.{why} Give {_FEWEST} or more."
+        )
 
 
-def _fitted(untuned: Model, seen: list[_Seen]) -> Cell:
+def _fitted(untuned: Model, seen: list[Seen], fitting: Fitting) -> Cell:
     """The model's cell, with the threshold and the error bars that some pictures call for."""
     cell = untuned.record.cell
-    outcomes = (_outcome(untuned, each, cell, _MOST_REACH) for each in seen)
+    alike = [each for each in seen if each.observation and each.observation.fitting == fitting]
+    outcomes = (each.outcome(untuned, cell, fitting, _MOST_REACH) for each in alike)
     right = [
         (each, each.match.normalised_distance)
         for each in outcomes
         if each.match and each.match.nearest == each.object
     ]
-    others = [each.as_stranger for each in seen if each.as_stranger < np.inf]
-    reach = _reach([distance for _, distance in right], others)
+    strangers, stand_ins = (
+        [
+            e.as_stranger
+            for e in seen
+            if e.as_stranger < np.inf and (e.view.object in untuned.objects) == known
+        ]
+        for known in (False, True)
+    )
+    reach = _reach([distance for _, distance in right], strangers, stand_ins, fitting)
     named = [each for each, distance in right if distance < reach]
     widths = {
-        axis: float(np.clip(np.quantile(errors / np.maximum(bars, 1e-9), 0.9), *_WIDTHS))
+        axis: _width(errors, bars, between=_lie_between(untuned, alike, axis))
         for axis, (errors, bars) in axis_rows(untuned, named, in_period=True).items()
         if len(errors) >= _FEWEST // 2
     }
-    return replace(cell, reach=reach / untuned.settings.tolerance, widths=widths)
+    factors = Factors(reach / untuned.settings.tolerance, widths, tuple(untuned.objects))
+    return _with(cell, fitting, factors)
 
 
-def _reach(own: list[float], others: list[float]) -> float:
+def _reach(
+    own: list[float], strangers: list[float], stand_ins: list[float], fitting: Fitting
+) -> float:
     """The threshold that lets the known parts in, as far as it keeps the others out."""
     wanted = _ROOM * float(np.quantile(own, _KNOWN_LET_IN)) if own else 1.0
-    safe = _MARGIN * float(np.quantile(others, _STRANGERS_LET_IN)) if others else np.inf
-    most = _MOST_REACH if len(others) >= _FEWEST // 2 else _MOST_UNCHECKED
-    return float(np.clip(min(max(wanted, 1.0), safe), _LEAST_REACH, most))
+    safe, likely_safe = (
+        _MARGIN * float(np.quantile(each, _STRANGERS_LET_IN)) if each else np.inf
+        for each in (strangers, stand_ins)
+    )
+    proven = fitting == "plain" and len(strangers) + len(stand_ins) >= _FEWEST // 2
+    # Learned objects that look alike are told apart, so they are no reason to tighten it.
+    reach = min(max(min(wanted, likely_safe), 1.0), safe)
+    return float(np.clip(reach, _LEAST_REACH, _MOST_REACH if proven else _MOST_UNCHECKED))
+
+
+def _width(errors: np.ndarray, bars: np.ndarray, *, between: bool) -> float:
+    """Pictures at the learned angles are the easiest, so only those between may narrow a bar."""
+    needed = np.quantile(errors / np.maximum(bars, 1e-9), 0.9, method="higher")
+    return float(np.clip(needed, _WIDTHS[0] if between else 1, _WIDTHS[1]))
+
+
+def _lie_between(model: Model, seen: list[Seen], name: str) -> bool:
+    """Whether some pictures lie between the learned views of an axis, as new pictures will."""
+    offsets = []
+    for fit in (each.observation.fits[0] for each in seen if each.observation):
+        manifold = model.appearances[fit.appearance].manifold
+        for i, axis in enumerate(manifold.axes):
+            if axis.name == name:
+                gaps = difference(
+                    np.unique(manifold.places[:, i]), np.array(fit.place[i]), axis.period
+                )
+                nearest, second = np.sort(np.abs(gaps))[:2]
+                offsets.append(nearest / (nearest + second))
+    return bool(offsets and np.mean(offsets) > _BETWEEN)
+
+
+def _check_better(before: list[Outcome], after: list[Outcome]) -> None:
+    """Refuse a tuning that did worse on the pictures that it left out."""
+
+    def shares(outcomes: list[Outcome]) -> tuple[float, float]:
+        matches = [(each.object, each.match) for each in outcomes if each.match]
+        wrong = sum(match.object not in (None, name) for name, match in matches)
+        ok = sum(match.status == "ok" and match.object == name for name, match in matches)
+        return wrong / len(outcomes), ok / len(outcomes)
+
+    (wrong, ok), (wrong_after, ok_after) = shares(before), shares(after)
+    least_ok = _LEAST_KEPT * ok if wrong_after < wrong else ok - _FEWER_OK
+    if wrong_after > wrong + _MORE_WRONG or ok_after < least_ok:
+        raise SourceError(
+            f"Tuning on these pictures would make the model worse: wrong names go from {wrong:.0%} "
+            f'to {wrong_after:.0%}, and right "ok" answers from {ok:.0%} to {ok_after:.0%}. '
+            "Check their names, and that their angles count from the model's zero; or learn them."
+        )
 
 
 def _rates(model: Model, outcomes: list[Outcome]) -> Rates:

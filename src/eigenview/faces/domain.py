@@ -49,8 +49,8 @@ class Faces(Domain[FaceSpace]):
     def built_in_features(self) -> Mapping[str, Describe]:
         return BUILT_IN | {"faces": faces}
 
-    def listing(self, source: Source, periods: dict[str, float], options: SourceOptions) -> Listing:
-        listing = super().listing(source, periods, {**options, "numbers": "none", "span": None})
+    def listing(self, source: Source, known: Record | None, options: SourceOptions) -> Listing:
+        listing = super().listing(source, known, {**options, "numbers": "none", "span": None})
         if films := [view.where for view in listing.views if is_film(view.image)]:
             raise SourceError(f"{listed(films)}: faces are learned from pictures, not from films.")
         return listing._replace(

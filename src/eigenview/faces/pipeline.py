@@ -27,7 +27,8 @@ def face_pipeline(
     record: Record, space: FaceSpace, settings: Settings, features: Describe
 ) -> Pipeline:
     """Compose the parts that name faces."""
-    finder, threshold = FaceFinder(settings.size, MARGIN), record.cell.reach * space.threshold
+    finder = FaceFinder(settings.size, MARGIN)
+    reaches = [record.cell.factors("plain", each.object).reach for each in space.appearances]
 
     def find(picture: Picture) -> Found:
         found = finder(picture)
@@ -40,7 +41,8 @@ def face_pipeline(
 
     def calibrate(row: int, person: int, picture: int, distance: float, *_: object) -> Fit:
         variance = _NOISE_SHARE * distance**2 + _LEAST_NOISE
-        return Fit(person, picture, distance, distance / threshold, variance, variance, (), (), ())
+        normalised = distance / (reaches[person] * space.threshold)
+        return Fit(person, picture, distance, normalised, variance, variance, (), (), ())
 
     return Pipeline(
         find=Reader(record, {False: find, True: WholeImage(settings.size)}),

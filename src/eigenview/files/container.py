@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from eigenview.files.atomic import replacing
 
 MOST_BYTES = 16 << 30
 _KEY = "eigenview"
+_START = re.compile(rb'{"__metadata__":{"eigenview":"{\\"kind\\": \\"([a-z]+)')
 
 
 def write(
@@ -73,17 +75,10 @@ def read(
         raise foreign from None
 
 
-def refuse_to_overwrite_others(path: Path, kind: str = "model") -> None:
-    """Stop before long work if its result would replace a file that is not one of ours."""
-    try:
-        with path.open("rb") as file:
-            start = file.read(128)
-    except OSError:  # nothing is there, or saving will say what is wrong
-        return
-    ours = _KEY.encode() in start
-    # A damaged file with our ending may be replaced; a sound one of the other kind may not.
-    if start and not (kind.encode() in start if ours else path.suffix == ".eigenview"):
-        raise ModelFileError(f"{path} exists and is no {kind}. Choose another name, or delete it.")
+def kind_of(start: bytes) -> str | None:
+    """The kind of file that begins with these bytes, if it is one of ours."""
+    found = _START.match(start, 8)
+    return found[1].decode() if found else None
 
 
 def _checksum(label: dict[str, Any], arrays: dict[str, np.ndarray]) -> str:

@@ -91,6 +91,7 @@ class Scene(NamedTuple):
     mask: np.ndarray | None = None
     roi: Box | None = None
     bgr: bool = False
+    bits: int = 0  # the depth of the camera's other pictures, if they had more than 8
 
     @classmethod
     def of(
@@ -99,18 +100,20 @@ class Scene(NamedTuple):
         mask: "Image | None" = None,
         roi: Box | None = None,
         bgr: bool = False,
+        bits: int = 0,
     ) -> Self:
         """Read and check the options, once for any number of pictures."""
         return cls(
-            None if background is None else images.read_bytes(background, bgr=bgr)[0],
+            None if background is None else images.read_bytes(background, bgr=bgr, bits=bits)[0],
             None if mask is None else read_mask(mask),
             None if roi is None else _checked(roi),
             bgr,
+            bits,
         )
 
     def picture(self, image: Image) -> Picture:
         """Read a picture of this scene, cut down to the region of interest."""
-        pixels, mask = images.read_bytes(image, bgr=self.bgr)
+        pixels, mask = images.read_bytes(image, bgr=self.bgr, bits=self.bits)
         if self.background is None and self.mask is None and self.roi is None:
             return Picture(pixels, pixels.shape[:2], mask)
         height, width, channels = pixels.shape
@@ -148,7 +151,7 @@ def _converted(pixels: np.ndarray, channels: int) -> np.ndarray:
 def _checked(roi: Box) -> Box:
     try:
         x, y, width, height = map(int, roi)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         x = y = width = height = -1
     if min(x, y) < 0 or min(width, height) < 1:
         raise OptionError(f"roi must be x, y, width, height in pixels, not {roi!r}.")

@@ -1,7 +1,8 @@
 """What the user sets after learning, as the record keeps it. The package ``cell`` applies it."""
 
+from collections.abc import Container
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from eigenview.core.camera import TableCamera
 from eigenview.core.errors import OptionError
@@ -9,6 +10,9 @@ from eigenview.sources.views import StanceKey
 
 ROUND = 0  # as an order of symmetry
 MOST_ORDER = 360
+
+# How a region was fitted: by the manifolds, or by overlays under these options.
+Fitting = Literal["plain", "occlusion", "search", "search with occlusion"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,27 @@ class Zero:
 
 
 @dataclass(frozen=True)
+class Factors:
+    """What tuning found for one way of fitting.
+
+    Attributes:
+        reach: Multiplies the thresholds for "unknown".
+        widths: For each axis, what multiplies its error bars.
+        objects: Those that they were checked on. Any other keeps what it learned.
+    """
+
+    reach: float = 1.0
+    widths: dict[str, float] = field(default_factory=dict)
+    objects: tuple[str, ...] = ()
+
+    def cautious(self) -> "Factors":
+        """Only what they say of doubt, which holds for another way of fitting too."""
+        return Factors(
+            min(self.reach, 1), {axis: max(each, 1) for axis, each in self.widths.items()}
+        )
+
+
+@dataclass(frozen=True)
 class Cell:
     """The user's adjustments.
 
@@ -45,23 +70,43 @@ class Cell:
         zeros: At most one for each stance.
         symmetries: The order that was declared for an object: 1 for none, and 0 for round.
         camera: Where the camera stands over the table.
-        reach: Multiplies the thresholds for "unknown"; from tuning.
-        widths: For each axis, what multiplies its error bars; from tuning.
+        tuned: For each way of fitting that was tuned, its factors.
     """
 
     zeros: tuple[Zero, ...] = ()
     symmetries: dict[str, int] = field(default_factory=dict)
     camera: TableCamera | None = None
-    reach: float = 1.0
-    widths: dict[str, float] = field(default_factory=dict)
+    tuned: dict[Fitting, Factors] = field(default_factory=dict)
+
+    @property
+    def reach(self) -> float:
+        """What tuning multiplies the plain thresholds for "unknown" by."""
+        return self.tuned.get("plain", Factors()).reach
+
+    def factors(self, fitting: Fitting, name: str) -> Factors:
+        """What tuning does to the fits of one object."""
+        own, plain = (self.tuned.get(each, Factors()) for each in (fitting, "plain"))
+        if name in own.objects:
+            return own
+        return plain.cautious() if name in plain.objects else Factors()
 
     def of_stances(self, stances: set[StanceKey]) -> Self:
         """Without what concerns other objects."""
         names = {key.object for key in stances}
         return replace(
-            self,
+            self.tuned_for(names),
             zeros=tuple(zero for zero in self.zeros if zero.key in stances),
             symmetries={name: order for name, order in self.symmetries.items() if name in names},
+        )
+
+    def tuned_for(self, names: Container[str]) -> Self:
+        """Without the tuning of any other object."""
+        kept = {
+            fitting: replace(each, objects=tuple(name for name in each.objects if name in names))
+            for fitting, each in self.tuned.items()
+        }
+        return replace(
+            self, tuned={fitting: each for fitting, each in kept.items() if each.objects}
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -70,7 +115,7 @@ class Cell:
 
     def is_sound(self) -> bool:
         """Whether these values could have been set. Those of a damaged file could not."""
-        factors = [self.reach, *self.widths.values()]
+        factors = [n for each in self.tuned.values() for n in (each.reach, *each.widths.values())]
         numbers = [n for z in self.zeros for n in (z.learned, z.stated, z.direction, *z.shift)]
         return (
             all(1e-3 <= factor < 1e9 for factor in factors)

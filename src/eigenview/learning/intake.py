@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple, Self, Unpack
 
@@ -11,16 +12,18 @@ from eigenview.core.axes import ANGLES, TURN
 from eigenview.core.errors import ImageError, listed
 from eigenview.core.options import only
 from eigenview.core.records import concatenated
-from eigenview.files.images import Image
+from eigenview.core.threads import in_order
+from eigenview.files.images import Image, depth
 from eigenview.files.video import is_film
 from eigenview.imaging.features.builtin import gradients
 from eigenview.imaging.regions import Regions
 from eigenview.imaging.scene import Scene, SceneOptions
 from eigenview.learning.cutting import HOPELESS, Cut, Cutter
+from eigenview.learning.line_up import Offset, offset_between
 from eigenview.learning.record import MARGIN, Label, Record, sort_keys
 from eigenview.sources import turns
 from eigenview.sources.gather import Axes, Source, gather, reading_of
-from eigenview.sources.views import Reading, View
+from eigenview.sources.views import Reading, StanceKey, View
 
 _MOST_EMPTY = 0.25  # share of an object's views; beyond it the backdrop is at fault
 
@@ -49,23 +52,43 @@ class Listing(NamedTuple):
     scene: Scene
 
     @classmethod
-    def of(
-        cls, source: Source, periods: dict[str, float], **options: Unpack[SourceOptions]
-    ) -> Self:
-        """List a source. ``periods`` holds the axes that are known already."""
+    def of(cls, source: Source, known: Record | None, **options: Unpack[SourceOptions]) -> Self:
+        """List a source. ``known`` is the record that it is to join, or to be tested on."""
         given: dict[str, Any] = dict(options)
         reading = reading_of(*map(given.get, ("pattern", "numbers", "span", "axes")))
-        reading = replace(reading, periods=reading.periods | periods)
-        scene = Scene.of(**only(SceneOptions, given))
+        reading = replace(reading, periods=reading.periods | (known.periods if known else {}))
+        scene = Scene.of(**only(SceneOptions, given), bits=known.bits if known else 0)
         labels = ("objects", "parameters", "stances", "repeated", "boxes", "masks")
         found = gather(source, reading, **{name: given.get(name) for name in labels})
         return cls(found.views, found.notes, reading, scene)
 
+    def of_one_depth(self) -> Self:
+        """The listing, with deep pictures all read at the depth of the brightest of them."""
+        stills = [view for view in self.views if not is_film(view.image)]
+        if not any(map(_depth, {view.turn: view for view in stills}.values())):
+            return self
+        bits = max(self.scene.bits, *in_order(_depth, stills))
+        return self._replace(scene=self.scene._replace(bits=bits))
+
+
+def _depth(view: View) -> int:
+    with suppress(ImageError):  # a bad picture is named later, with all the others
+        return depth(view.image)
+    return 0
+
 
 def take_in(
-    listing: Listing, cutter: Cutter, colour: bool | None, usable: Callable[[list[Cut]], list[Cut]]
+    listing: Listing,
+    cutter: Cutter,
+    colour: bool | None,
+    usable: Callable[[list[Cut]], list[Cut]],
+    earlier: Mapping[StanceKey, Record],
 ) -> Record:
-    """The record of some views. ``usable`` keeps those with a region, and accounts for the rest."""
+    """The record of some views.
+
+    ``usable`` keeps those with a region, and accounts for the rest. ``earlier`` has the views that
+    set the angles of some stances; for any other, its first source does.
+    """
     reading, stills = listing.reading, [view for view in listing.views if not is_film(view.image)]
     # In the record's own order, their pictures need not be moved again.
     keys = sort_keys(list(map(_label, stills)))
@@ -74,14 +97,54 @@ def take_in(
     for view in listing.views:
         if is_film(view.image):
             cuts += cutter.film(view, reading.span)
-    blank = [_label(cut.view) for cut in cuts if not len(cut.regions.patches)]
+    blank = [cut.view for cut in cuts if not len(cut.regions.patches)]
     cuts = usable(cuts)
     regions = _in_one_palette(cuts, cutter, colour)
     views = _with_angles([cut.view for cut in cuts], regions, reading, cutter.assumed)
     axes = {name for view in views for name in view.parameters}
     periods = {name: reading.periods.get(name, TURN * (name in ANGLES)) for name in axes}
-    record = Record(regions, list(map(_label, views)), periods, cutter.assumed, blank)
-    return record.take([i for i, view in enumerate(views) if view.frame is None]).in_order()
+
+    def record_of(which: list[int]) -> Record:
+        labels, left_out = (list(map(_label, each)) for each in (views, blank))
+        return Record(
+            regions, labels, periods, cutter.assumed, left_out, bits=listing.scene.bits
+        ).take(which)
+
+    for (turn, key), offset in _offsets(listing, views, record_of, earlier).items():
+        cutter.assumed[key.object].append(str(offset))
+        views, blank = (
+            [
+                replace(v, parameters=offset.applied(v.parameters))
+                if (v.turn, v.key) == (turn, key)
+                else v
+                for v in each
+            ]
+            for each in (views, blank)
+        )
+    return record_of([i for i, view in enumerate(views) if view.frame is None]).in_order()
+
+
+def _offsets(
+    listing: Listing,
+    views: list[View],
+    record_of: Callable[[list[int]], Record],
+    earlier: Mapping[StanceKey, Record],
+) -> dict[tuple[int, StanceKey], Offset]:
+    """The offset of each turn that does not start where its stance's first one does."""
+    turns: dict[StanceKey, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for i, view in enumerate(views):
+        if view.frame is None:
+            turns[view.key][view.turn].append(i)
+    offsets = {}
+    for key, own in turns.items():
+        if key in earlier or len(own) > 1:
+            known = earlier.get(key) or record_of(own.pop(min(own)))
+            for turn, which in own.items():
+                given = (v for v in listing.views if (v.turn, v.key) == (turn, key))
+                inferred = any(v.frame is not None or is_film(v.image) for v in given)
+                if offset := offset_between(known, record_of(which), inferred=inferred):
+                    offsets[turn, key] = offset
+    return offsets
 
 
 def _label(view: View) -> Label:

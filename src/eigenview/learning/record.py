@@ -46,6 +46,7 @@ class Record:
         assumed: For each object, what was assumed in reading its source.
         left_out: The views that were blank or spoiled. Their gaps do not open a turn into an arc.
         cell: What the user set after learning.
+        bits: The depth of the pictures, if their type could hold more than 8; otherwise 0.
     """
 
     regions: Regions
@@ -54,6 +55,7 @@ class Record:
     assumed: dict[str, list[str]]
     left_out: list[Label]
     cell: Cell = field(default_factory=Cell)
+    bits: int = 0
 
     def take(self, which: Sequence[int]) -> Self:
         """The record of some of the views. A run of them shares its pictures with this one."""
@@ -84,6 +86,18 @@ class Record:
         """The same record, with these orders of symmetry declared."""
         declared = {self.name_of(name): order_of(order) for name, order in orders.items()}
         return replace(self, cell=replace(self.cell, symmetries=self.cell.symmetries | declared))
+
+    def angles_to_keep(self, repeated: str | None) -> dict[StanceKey, Self]:
+        """The views of each stance that new ones of the same name must be lined up with.
+
+        One that is replaced starts afresh, unless a zero was set in its angles.
+        """
+        zeroed = {zero.key for zero in self.cell.zeros}
+        return {
+            key: self.take(range(views.start, views.stop))
+            for key, views in self.stances().items()
+            if repeated == "extend" or (repeated == "replace" and key in zeroed)
+        }
 
     def in_order(self) -> Self:
         """The views in one fixed order, so that their order in the source does not matter."""
@@ -118,7 +132,9 @@ class Record:
         regions = Regions(np.array([patches[i] for i in order]), geometry[order])
         periods = {name: periods[name] for name in sorted(periods, key=axis_order)}
         labels, assumed = [labels[i] for i in order], dict(sorted(assumed.items()))
-        return Record(regions, labels, periods, assumed, left_out, self.cell)
+        return Record(
+            regions, labels, periods, assumed, left_out, self.cell, max(self.bits, other.bits)
+        )
 
     def stances(self) -> dict[StanceKey, slice]:
         """The views of each stance of each object, in a record that is in order."""

@@ -37,7 +37,7 @@ def learned(
     """The model of a source. The options say how to read it, or override the preset."""
     domain = domain_of(*_overridden(preset, only(SettingOptions, options)))
     job = Job(progress, options.get("executor"))
-    record, notes, job = domain.read(source, {}, only(SourceOptions, options), job)
+    record, notes, job = domain.read(source, None, only(SourceOptions, options), job)
     record = record.with_symmetries(options.get("symmetry") or {})
     domain = domain.but(colour=record.regions.patches.shape[1] == 4)
     return Model(domain, record, domain.build(record, job), notes)

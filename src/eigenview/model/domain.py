@@ -3,14 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.errors import OptionError
 from eigenview.imaging.features.builtin import Describe
 from eigenview.imaging.features.plug_in import Features, label_of
-from eigenview.imaging.segmentation.finders import Finder, WholeImage
+from eigenview.imaging.segmentation.finders import Finder, WholeImage, in_frame
 from eigenview.learning.advice import Advice
 from eigenview.learning.appearance import Appearance
 from eigenview.learning.cache import Job
@@ -68,13 +68,21 @@ class Domain(ABC, Generic[Learned]):
         return Extractor.of(self.settings, self.built_in_features(), self.own_features)
 
     def read(
-        self, source: Source, periods: dict[str, float], options: SourceOptions, job: Job
+        self, source: Source, known: Record | None, options: SourceOptions, job: Job
     ) -> tuple[Record, list[str], Job]:
-        """The record of a source, notes on what was skipped, and the job of learning it."""
-        listing, settings = self.listing(source, periods, options), self.settings
+        """The record of a source, notes on what was skipped, and the job of learning it.
+
+        ``known`` is the record that it is to join.
+        """
+        listing, settings = self.listing(source, known, options).of_one_depth(), self.settings
+        earlier = known.angles_to_keep(options.get("repeated")) if known else {}
         cutter = self.cutter(listing, settings.cropped, job)
         record = take_in(
-            listing, cutter, settings.colour, lambda cuts: self.usable(cuts, listing, cutter)
+            listing,
+            cutter,
+            settings.colour,
+            lambda cuts: self.usable(cuts, listing, cutter),
+            earlier,
         )
         if settings.screen:
             record, gradients = screened(record, cropped=settings.cropped)
@@ -85,11 +93,13 @@ class Domain(ABC, Generic[Learned]):
         """What cuts the views of a listing out, for the record."""
         finder = WholeImage(self.settings.size, MARGIN) if cropped else self.learning_finder()
         settings = self.settings.but(cropped=cropped)
-        return Cutter(listing.scene, finder, settings, job.progress, job.executor)
+        return Cutter(
+            listing.scene, partial(in_frame, finder), settings, job.progress, job.executor
+        )
 
-    def listing(self, source: Source, periods: dict[str, float], options: SourceOptions) -> Listing:
-        """The labelled views of a source. ``periods`` holds the axes that are known already."""
-        return Listing.of(source, periods, **options)
+    def listing(self, source: Source, known: Record | None, options: SourceOptions) -> Listing:
+        """The labelled views of a source. ``known`` is the record that they are to join or test."""
+        return Listing.of(source, known, **options)
 
     def updated(
         self, cache: Learned, record: Record, changed: Mapping[str, int], job: Job

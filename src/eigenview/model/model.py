@@ -27,6 +27,7 @@ from eigenview.learning.adjustments import Cell
 from eigenview.learning.advice import Advice
 from eigenview.learning.appearance import Appearance
 from eigenview.learning.cache import Job
+from eigenview.learning.carry_over import carried_over
 from eigenview.learning.intake import SourceOptions
 from eigenview.learning.record import MARGIN, Record, axis_order
 from eigenview.learning.settings import Settings
@@ -84,7 +85,7 @@ class Model:
     Attributes:
         domain: What it is of, with the parts that go with that.
         record: The learned views.
-        notes: What was skipped in the source that was read last. They are not saved.
+        notes: What the change that made it skipped or could not do. They are not saved.
     """
 
     def __init__(
@@ -139,7 +140,7 @@ class Model:
         for name in ("search", "occlusion"):
             if options.get(name) and name not in self.domain.offers:
                 raise OptionError(f"{name} is for rigid objects, and this model is not of those.")
-        return Request.of(self.settings, options)
+        return Request.of(self.settings, options, self.record.bits)
 
     @checked
     def recognize(self, image: Image, **options: Unpack[RecognizeOptions]) -> list[Match]:
@@ -261,7 +262,7 @@ class Model:
         (more views of it) or "stance" (it lies another way).
         """
         old, repeated = self.record, options.get("repeated")
-        new, notes, job = self.domain.read(source, old.periods, options, Job(progress))
+        new, notes, job = self.domain.read(source, old, options, Job(progress))
         keys = set(new.stances())
         stances = resolve_repeats(keys, set(old.stances()), repeated, "it is already learned")
         if repeated == "replace":
@@ -271,7 +272,9 @@ class Model:
         renamed = {key._replace(stance=stances[key]): each for key, each in job.gradients.items()}
         # Those of a stance that is extended are of only some of its views.
         job = replace(job, gradients={key: renamed[key] for key in renamed.keys() - old.stances()})
-        return self._changed(old.joined(new), {key.object for key in keys}, job, notes)
+        record, names = old.joined(new), {key.object for key in keys}
+        cell, more = carried_over(self.record, record, names)
+        return self._changed(replace(record, cell=cell), names, job, [*notes, *more])
 
     @checked
     def remove(self, *names: str | Iterable[str], progress: Progress = silent) -> "Model":
@@ -302,10 +305,10 @@ class Model:
         cache = self.domain.updated(self._cache, record, changed, job)
         return Model(self.domain, record, cache, notes)
 
-    def with_cell(self, cell: Cell) -> "Model":
+    def with_cell(self, cell: Cell, notes: Sequence[str] = ()) -> "Model":
         """A new model with other adjustments. ``zero``, ``calibrate`` and ``tune`` work by this."""
         domain = self.domain.but(fixed=True) if cell.camera else self.domain
-        return Model(domain, replace(self.record, cell=cell), self._cache)
+        return Model(domain, replace(self.record, cell=cell), self._cache, notes)
 
     @checked
     def save(self, path: str | PathLike[str]) -> None:

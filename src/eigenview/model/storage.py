@@ -6,7 +6,7 @@ docs/formats.md describes the format.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -21,7 +21,7 @@ from eigenview.learning.record import MARGIN, Label, Record
 from eigenview.learning.settings import Settings
 from eigenview.model.cache_file import STAMP, Stored, require
 
-VERSION = 1
+VERSION = 2
 
 # The file holds each geometry record as a row of floats.
 _GEOMETRY_ROW = np.dtype([(name, "f8", GEOMETRY[name].shape) for name in GEOMETRY.names or ()])
@@ -41,6 +41,7 @@ class _RecordHeader(Struct):
     cell: Cell
     views: Annotated[list[_View], Meta(min_length=1)]
     left_out: list[_View]
+    bits: Annotated[int, Meta(ge=0, le=64)]
 
 
 def write(path: str | PathLike[str], settings: Settings, record: Record, cache: Stored) -> None:
@@ -48,7 +49,9 @@ def write(path: str | PathLike[str], settings: Settings, record: Record, cache: 
     views, left_out = (
         [_View(*label) for label in each] for each in (record.labels, record.left_out)
     )
-    header = _RecordHeader(settings, record.periods, record.assumed, record.cell, views, left_out)
+    header = _RecordHeader(
+        settings, record.periods, record.assumed, record.cell, views, left_out, record.bits
+    )
     rows = record.regions.geometry.astype(_GEOMETRY_ROW).view(np.float64).reshape(len(views), -1)
     arrays = {"record/patches": record.regions.patches, "record/geometry": rows} | cache.arrays
     both = {"record": msgspec.to_builtins(header), "cache": cache.header}
@@ -57,8 +60,10 @@ def write(path: str | PathLike[str], settings: Settings, record: Record, cache: 
 
 def read(path: str | PathLike[str]) -> tuple[Settings, Record, Stored | None]:
     """Read a model file. A cache with another stamp is dropped, for the caller to rebuild."""
-    _, both, arrays = container.read(path, "model", VERSION)
+    version, both, arrays = container.read(path, "model", VERSION)
     with refusing_damage(path):
+        if version < 2:
+            _from_format_1(both["record"])
         # Compiled code then meets no NaN, and no sum that overflows.
         numbers = (each for each in arrays.values() if each.dtype.kind == "f" and each.size)
         require(all(-1e10 < each.min() <= each.max() < 1e10 for each in numbers))
@@ -77,6 +82,7 @@ def refusing_damage(path: str | PathLike[str], otherwise: str = "") -> Iterator[
         yield
     except (
         LookupError,
+        AttributeError,
         TypeError,
         ValueError,
         ArithmeticError,
@@ -101,6 +107,21 @@ def _record(header: _RecordHeader, stored: Stored) -> Record:
     geometry = rows.view(_GEOMETRY_ROW)[:, 0].astype(GEOMETRY)
     require(geometry["side"].min() > 0 and header.cell.is_sound())
     regions = Regions(patches, geometry)
-    record = Record(regions, labels, header.periods, header.assumed, left_out, header.cell)
+    record = Record(
+        regions, labels, header.periods, header.assumed, left_out, header.cell, header.bits
+    )
     require(sum(views.stop - views.start for views in record.stances().values()) == len(labels))
     return record
+
+
+def _from_format_1(record: dict[str, Any]) -> None:
+    """Restate a header in place. It had one tuning for all objects, and one term for a lens."""
+    cell, record["bits"] = record["cell"], 0
+    tuned = {"reach": cell.pop("reach"), "widths": cell.pop("widths")}
+    objects = list(dict.fromkeys(view["object"] for view in record["views"]))
+    cell["tuned"] = (
+        {} if tuned == {"reach": 1, "widths": {}} else {"plain": tuned | {"objects": objects}}
+    )
+    if camera := cell["camera"]:
+        camera["centre"] = [(side - 1) / 2 for side in camera["frame"]]
+        camera["distortion"] = [camera["distortion"], *[0] * 7]

@@ -41,7 +41,7 @@ class Match:
         visible: The share of the object that is in view. Only ``occlusion=True`` measures it.
         period: After how many degrees it looks the same: 360, less if it is symmetric, 0 if it is
             round, and None if it was not learned turning.
-        place: The position in millimetres on the table, if the camera is calibrated.
+        place: The position in millimetres on the table, if the camera is calibrated there.
         normalised_distance: The distance over its threshold. Above the tolerance, it is "unknown".
     """
 

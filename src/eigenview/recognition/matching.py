@@ -61,9 +61,10 @@ def calibrated(cache: Cache, cell: Cell) -> Calibrate:
     thresholds, intervals = [], []
     for i, appearance in enumerate(cache.appearances):
         expected, axes = cache.calibration.expectations[i], appearance.manifold.axes
-        widths = np.array([cell.widths.get(axis.name, 1.0) for axis in axes])
+        tuned = cell.factors("plain", appearance.object)
+        widths = np.array([tuned.widths.get(axis.name, 1.0) for axis in axes])
         spreads, floors = ((widths * each).tolist() for each in (expected.spreads, expected.floors))
-        thresholds.append((cell.reach * cache.calibration.thresholds(i)).tolist())
+        thresholds.append((tuned.reach * cache.calibration.thresholds(i)).tolist())
         intervals.append(list(zip(range(len(axes)), spreads, floors, strict=True)))
 
     def calibrate(

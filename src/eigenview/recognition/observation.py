@@ -7,6 +7,7 @@ import numpy as np
 
 from eigenview.core.records import Value
 from eigenview.imaging.regions import Geometry, Outline
+from eigenview.learning.adjustments import Fitting
 from eigenview.recognition.match import Status
 
 
@@ -58,6 +59,7 @@ class Observation(Value, frozen=True):
         leniency: Multiplies the distance to expect, where aligning could not undo all of a change.
         scale_doubt: Adds to the error to expect in the logarithm of its size, likewise.
         unwarp: If aligning warped it, the 2 x 2 map from its square's axes back to the frame's.
+        fitting: How the fits were found, which says whose tuning they have.
     """
 
     geometry: Geometry
@@ -71,6 +73,7 @@ class Observation(Value, frozen=True):
     leniency: float = 1.0
     scale_doubt: float = 0.0
     unwarp: np.ndarray | None = None
+    fitting: Fitting = "plain"
 
     @property
     def normalised_distance(self) -> float:

@@ -55,8 +55,8 @@ class Request(NamedTuple):
     scales: tuple[float, float] | None  # of a search, if there is to be one
 
     @classmethod
-    def of(cls, settings: Settings, options: LookOptions) -> Self:
-        """The request to a model with these settings."""
+    def of(cls, settings: Settings, options: LookOptions, bits: int) -> Self:
+        """The request to a model with these settings, whose pictures had so many bits."""
         get: Callable[..., Any] = options.get
         cropped, tolerance, search, scales = (
             get("cropped"),
@@ -64,7 +64,7 @@ class Request(NamedTuple):
             get("search"),
             get("scales"),
         )
-        scene = Scene.of(get("background"), get("mask"), get("roi"), get("bgr", False))
+        scene = Scene.of(get("background"), get("mask"), get("roi"), get("bgr", False), bits)
         if search and (cropped or scene.background is not None or scene.mask is not None):
             raise OptionError("A search uses no outline: leave out cropped, background and mask.")
         if scales is not None and not (search and _are_scales(scales)):

@@ -1,16 +1,15 @@
 """Draw matches on their picture: outline, name and an angle dial."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
 
+from eigenview.core.errors import ImageError, OptionError
 from eigenview.core.options import checked
+from eigenview.files.images import Image, describe, read_bytes
 from eigenview.recognition.match import Match
-
-if TYPE_CHECKING:
-    from eigenview.templates import Hit
+from eigenview.templates.hit import Hit
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = {
@@ -28,7 +27,8 @@ def write_text(
     canvas: np.ndarray, text: str, at: tuple[int, int], size: float, colour: Sequence[int]
 ) -> None:
     """Write on a dark strip whose lower left corner is ``at``, moved inside if need be."""
-    weight = max(1, round(1.5 * size))
+    # OpenCV crashes on the stand-ins for bytes of a file name that are not UTF-8.
+    text, weight = text.encode(errors="replace").decode(), max(1, round(1.5 * size))
     (width, height), below = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, weight)
     x = max(min(at[0], canvas.shape[1] - width - 4), 0)
     y = min(max(at[1] - below, height + 2), canvas.shape[0] - below)
@@ -47,9 +47,37 @@ def _canvas(pixels: np.ndarray) -> tuple[np.ndarray, int, float]:
     return np.repeat(canvas, 3 // canvas.shape[2], axis=2), zoom, max(0.5, max(canvas.shape) / 1400)
 
 
-def draw_hits(pixels: np.ndarray, hits: "Sequence[Hit]") -> np.ndarray:
-    """An RGB copy of a uint8 picture, with each hit's outline. A dot marks its top left corner."""
+@checked
+def draw(
+    image: Image, matches: "Iterable[Match | Hit] | Match | Hit", *, bgr: bool = False
+) -> np.ndarray:
+    """Draw what was found on the picture that it was found in.
+
+    Args:
+        image: Anything that ``recognize`` takes.
+        matches: From ``recognize``, or hits from ``templates.find``. Hidden parts are hatched, and
+            a dot marks the top left corner of a hit.
+        bgr: The array is in OpenCV's order, and so is the result.
+
+    Returns:
+        A uint8 colour copy. A picture under 320 pixels across is enlarged, to make room for text.
+    """
+    found = list(matches) if isinstance(matches, Iterable) else [matches]
+    if others := [each for each in found if not isinstance(each, Match | Hit)]:
+        raise OptionError(
+            f"draw takes the matches or hits of one picture, not {type(others[0]).__name__}."
+        )
+    pixels = read_bytes(image, bgr=bgr)[0]
+    objects = [each for each in found if isinstance(each, Match)]
+    if any(each.mask.shape != pixels.shape[:2] for each in objects):
+        raise ImageError(f"{describe(image)} is not of the size that the matches were found in.")
     canvas, zoom, size = _canvas(pixels)
+    _draw_matches(canvas, objects, zoom, size)
+    _draw_hits(canvas, [each for each in found if isinstance(each, Hit)], zoom, size)
+    return cv2.cvtColor(canvas, cv2.COLOR_RGB2BGR) if bgr else canvas
+
+
+def _draw_hits(canvas: np.ndarray, hits: list[Hit], zoom: int, size: float) -> None:
     for hit in hits:
         corners = np.rint((np.array(hit.corners) + 0.5) * zoom - 0.5).astype(np.int32)
         cv2.polylines(canvas, [corners], True, COLOURS["ok"], round(2 * size), cv2.LINE_AA)
@@ -57,13 +85,9 @@ def draw_hits(pixels: np.ndarray, hits: "Sequence[Hit]") -> np.ndarray:
         left, top = corners.min(axis=0).tolist()
         text = f"{hit.angle:.1f} x{hit.scale:.2f} ({hit.score:.2f})"
         write_text(canvas, text, (left, top - 4), size, COLOURS["ok"])
-    return canvas
 
 
-@checked
-def draw(pixels: np.ndarray, matches: Sequence[Match]) -> np.ndarray:
-    """An RGB copy of a uint8 picture, with its matches drawn on. Hidden parts are hatched."""
-    canvas, zoom, size = _canvas(pixels)
+def _draw_matches(canvas: np.ndarray, matches: list[Match], zoom: int, size: float) -> None:
     for match in matches:
         mask, hidden = (
             cv2.resize(each.view(np.uint8), canvas.shape[1::-1], interpolation=cv2.INTER_NEAREST)
@@ -90,7 +114,6 @@ def draw(pixels: np.ndarray, matches: Sequence[Match]) -> np.ndarray:
                 COLOURS[match.status],
             )
         write_text(canvas, " ".join(filter(None, words)), (x, y - 4), size, COLOURS[match.status])
-    return canvas
 
 
 def _dial(

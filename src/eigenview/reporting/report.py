@@ -17,6 +17,7 @@ from eigenview.figures.scored import shares_right, worst
 from eigenview.figures.style import Figure
 from eigenview.files.atomic import replacing
 from eigenview.files.html import data_url, picture_url
+from eigenview.files.outputs import Outputs
 from eigenview.learning.appearance import Appearance
 from eigenview.learning.pixel_space import PixelSpace, flattened
 from eigenview.learning.record import MARGIN
@@ -25,6 +26,7 @@ from eigenview.model.model import Model
 from eigenview.recognition.request import RegionOptions
 from eigenview.reporting.verdict import Verdict
 from eigenview.sources.gather import Source
+from eigenview.sources.used import files_used
 
 _TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("eigenview.reporting"), autoescape=True)
 
@@ -61,6 +63,8 @@ def report(
     **options: Unpack[EvaluateOptions],
 ) -> Report:
     """What a model learned and, given test pictures, how it did. The options are ``evaluate``'s."""
+    if output is not None:
+        Outputs(files_used(source)).claim(output, "page")
     scores = None if source is None else evaluate(model, source, progress=progress, **options)
     pixels, stances = (
         PixelSpace.of(model.record.regions, model.settings, 30),

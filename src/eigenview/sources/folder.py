@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -53,9 +53,8 @@ def read(folder: Path, reading: Reading) -> Views:
     pictures, others = pictures_in(folder)
     films = [path for path in others if is_film(path) and not path.name.startswith(".")]
     if films and not pictures:
-        return Views(
-            [View(path, str(path), path.name, clean_name(path.stem)) for path in sorted(films)]
-        )
+        views = [View(path, str(path), path.name, clean_name(path.stem)) for path in sorted(films)]
+        return Views(views, skipped(folder, set(others) - set(films), "not films"))
     if not pictures:
         manifests = [path for path in others if path.suffix.lower() == ".csv"]
         hint = f"Give its manifest, {manifests[0]}." if manifests else "Give a folder of pictures."
@@ -65,12 +64,15 @@ def read(folder: Path, reading: Reading) -> Views:
     else:
         groups, unmatched = _by_object(folder, pictures)
         views = [view for name, files in groups.items() for view in _numbered(name, files, reading)]
-    found = Views(views)
-    for files, why in ((others, "not pictures"), (unmatched, "named unlike the rest")):
-        if files:
-            names = listed(sorted(path.name for path in files), 3)
-            found.notes.append(f"{folder}: skipped {len(files)} file(s), {why}: {names}.")
-    return found
+    return Views(
+        views, skipped(folder, others) + skipped(folder, unmatched, "named unlike the rest")
+    )
+
+
+def skipped(folder: Path, files: Collection[Path], why: str = "not pictures") -> list[str]:
+    """A note that counts some files of a folder that were not used, if there are any."""
+    names = listed(sorted(path.name for path in files), 3)
+    return [f"{folder}: skipped {len(files)} file(s), {why}: {names}."] if files else []
 
 
 def _by_pattern(

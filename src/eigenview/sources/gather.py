@@ -163,8 +163,10 @@ def _labelled(
         values = {
             name: float(column[i]) for name, column in axes.items() if not np.isnan(column[i])
         }
-        name = Path(image).name if is_path else where
-        views.append(View(image, where, name, clean_name(names[i]), values, clean_name(lying[i])))
+        name, turn = Path(image).name if is_path else where, i if is_film(image) else 0
+        views.append(
+            View(image, where, name, clean_name(names[i]), values, clean_name(lying[i]), turn=turn)
+        )
     return Views(views)
 
 

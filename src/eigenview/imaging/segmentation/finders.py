@@ -33,6 +33,18 @@ class Found(Value, frozen=True):
 Finder = Callable[[Picture], Found]
 
 
+def in_frame(finder: Finder, picture: Picture) -> Found:
+    """A finder's regions, with their geometry in the whole frame and not only in a roi."""
+    found = finder(picture)
+    if picture.size == picture.shape[::-1]:
+        return found
+    geometry = found.regions.geometry.copy()
+    geometry["centre"] += picture.origin
+    geometry["box"][:, :2] += picture.origin
+    geometry["frame"] = picture.shape[::-1]
+    return found.but(regions=found.regions.but(geometry=geometry))
+
+
 def nothing_in(picture: Picture, size: int) -> Found:
     """The region of a detection that holds no object. ``size`` includes any margin."""
     assert picture.detection is not None
