@@ -1,18 +1,18 @@
 """Reading and writing films, and live cameras."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
 import sys
-import time
 
-import cv2
+import numpy as np
 import pytest
 
 import eigenview
 from benchmarks.scenes import film_angles, write_film
-from eigenview.files.video import Film
+from eigenview.files.video import Film, writing
 from eigenview.rig.solids import TOYS
 from tests.test_films import filmed
 from tests.toys import around, assert_is, shoot
@@ -102,35 +102,54 @@ def test_ctrl_c_leaves_valid_output(model_file, film, tmp_path):
     assert len([json.loads(line) for line in lines]) == sum(1 for _ in Film(tmp_path / "out.webm"))
 
 
-class Webcam:
-    """Stands in for OpenCV's capture: a duck that turns 15 degrees a frame, for 40 frames."""
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg states the pixels' shape")
+@pytest.mark.parametrize(
+    ("stored", "turn"), [(180, 0), (270, 0), (180, 90), (180, 180), (270, 270)]
+)
+def test_a_film_whose_pixels_are_not_square(tmp_path, stored, turn):
+    def ffmpeg(words):
+        subprocess.run(["ffmpeg", *words.split()], cwd=tmp_path, check=True, capture_output=True)
 
-    def __init__(self, number):
-        self.number, self.sent = number, 0
+    write_film(tmp_path / "a.avi", [duck := shoot("duck", 52)] * 3)
+    ffmpeg(f"-i a.avi -vf scale={stored}:180,setsar=240/{stored} -q:v 1 -c:v mpeg4 b.mp4")
+    try:
+        ffmpeg(f"-display_rotation {turn} -i b.mp4 -c copy c.mp4")
+    except subprocess.CalledProcessError:  # before ffmpeg 6
+        ffmpeg(f"-i b.mp4 -c copy -metadata:s:v rotate={turn} c.mp4")
+    first, *_ = Film(tmp_path / "c.mp4")
+    assert np.abs(first.pixels.astype(int) - np.rot90(duck, turn // 90)).mean() < 5
 
-    def isOpened(self):
-        return self.number == 0
 
-    def read(self):
-        time.sleep(0.01)
-        self.sent += 1
-        return True, shoot("duck", 15 * (self.sent - 1) % 360)[
-            :, :, ::-1
-        ].copy() if self.sent <= 40 else None
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_that_are_not_utf8(run, model_file, film, tmp_path):
+    name = os.fsdecode(b"caf\xe9")
+    (folder := tmp_path / name).mkdir()
+    source, model = shutil.copy(film, folder / f"{name}.mp4"), tmp_path / "m"
+    assert run("learn", source, "-o", model)[0] == 0
+    learned = eigenview.load(model)
+    assert_is(learned.recognize(shoot("duck", 52)), *learned.objects, 52, 2)
+    assert run("recognize", model_file, source, "--draw", folder / f"{name}.webm")[0] == 0
+    assert sum(1 for _ in Film(folder / f"{name}.webm")) == Film(film).length
 
-    def release(self):
+
+@pytest.mark.skipif(sys.platform == "win32", reason="limits the size of files")
+@pytest.mark.parametrize("room", [0, 0.5, 0.999])
+def test_a_full_disk_leaves_the_old_film(tmp_path, refused, room):
+    import resource
+
+    def write():
+        with writing(tmp_path / "out.webm", 10) as add_frame:
+            for pose in range(0, 360, 30):
+                add_frame(shoot("duck", pose))
+
+    write()
+    old, usual = (tmp_path / "out.webm").read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    with refused("the disk"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (int(len(old) * room), usual[1]))
+        try:
+            write()
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    with refused("no picture to draw"), writing(tmp_path / "out.webm", 10):
         pass
-
-
-def test_a_live_camera_drops_frames_for_a_slow_reader(model, monkeypatch, refused):
-    webcam = Webcam(0)
-    monkeypatch.setattr(cv2, "VideoCapture", lambda number: Webcam(number) if number else webcam)
-    answers = model.track(0)
-    next(answers)
-    while webcam.sent <= 40:
-        time.sleep(0.01)
-    assert_is(next(answers), "duck", 15 * 39 % 360)
-    with refused("Camera 0 has stopped"):
-        next(answers)
-    with refused("Camera 3 cannot be opened"):
-        next(model.track(3))
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [old]

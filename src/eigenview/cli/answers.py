@@ -13,8 +13,10 @@ from eigenview.cli.results import Result
 from eigenview.cli.terminal import say
 from eigenview.core.errors import ImageError
 from eigenview.core.threads import Progress
+from eigenview.files.addresses import CameraAddress
+from eigenview.files.camera import LiveCamera
 from eigenview.files.images import read_bytes
-from eigenview.files.video import Film, Frame, LiveCamera, is_film
+from eigenview.files.video import Film, Frame, is_film
 from eigenview.model.model import Model
 
 # A result, and a way to get its picture if that is to be drawn on.
@@ -23,7 +25,7 @@ Answer = tuple[Result, Callable[[], np.ndarray]]
 
 def answers(
     model: Model,
-    inputs: Sequence[Path | int],
+    inputs: Sequence[Path | CameraAddress],
     options: dict[str, Any],
     progress: Progress,
     executor: Executor | None,
@@ -31,7 +33,7 @@ def answers(
     track: bool,
 ) -> Generator[Answer, None, None]:
     """An answer for each picture and frame. A bad picture or film gives one with an error."""
-    for moving, group in groupby(inputs, lambda each: isinstance(each, int) or is_film(each)):
+    for moving, group in groupby(inputs, lambda each: not isinstance(each, Path) or is_film(each)):
         if moving:
             for source in group:
                 yield from _frames(model, source, options, progress)
@@ -58,9 +60,9 @@ def _pictures(
 
 
 def _frames(
-    model: Model, source: Path | int, options: dict[str, Any], progress: Progress
+    model: Model, source: Path | CameraAddress, options: dict[str, Any], progress: Progress
 ) -> Iterator[Answer]:
-    name = f"camera:{source}" if isinstance(source, int) else str(source)
+    name = str(source)
     current: list[Frame] = []
 
     def noted(frame: Frame) -> np.ndarray:
@@ -68,7 +70,7 @@ def _frames(
         return frame.pixels
 
     try:
-        film = LiveCamera(source) if isinstance(source, int) else Film(source)
+        film = Film(source) if isinstance(source, Path) else LiveCamera(source)
         for matches in model.track(map(noted, film), **options):
             (frame,) = current
             yield Result(name, frame.number, matches), frame.pixels.view

@@ -12,13 +12,14 @@ import numpy as np
 from eigenview.cli.results import Result, print_json
 from eigenview.cli.terminal import say
 from eigenview.core.errors import EigenviewError, ImageError, OptionError
-from eigenview.files.video import LiveCamera
+from eigenview.files.addresses import CameraAddress, without_passwords
+from eigenview.files.camera import LiveCamera
 from eigenview.model.model import Model
 
 _LONGEST = 1 << 16  # bytes of a request
 
 
-def serve(model: Model, options: dict[str, Any], camera: int) -> None:
+def serve(model: Model, options: dict[str, Any], camera: CameraAddress) -> None:
     """Answer until the input ends. A bad request gets an error, and the next is read."""
     with suppress(ImageError):  # compile and load now, and not while a robot waits
         model.recognize(
@@ -41,7 +42,7 @@ def serve(model: Model, options: dict[str, Any], camera: int) -> None:
                     image = _checked(request)
                 print_json(Result(request, None, model.recognize(image, **options)))
             except EigenviewError as error:
-                print_json(Result(request[:1000], None, [], str(error)))
+                print_json(Result(without_passwords(request)[:1000], None, [], str(error)))
 
 
 def requests(stream: BinaryIO) -> Iterator[str]:
@@ -58,6 +59,5 @@ def _checked(request: str) -> Any:
     with suppress(OSError):
         if Path(request).is_file():  # a pipe or a device could keep it waiting for ever
             return request
-    raise OptionError(
-        f'There is no file {request[:1000]!r}. Give the path of a picture, or "shoot".'
-    )
+    shown = without_passwords(request)[:1000]
+    raise OptionError(f'There is no file {shown!r}. Give the path of a picture, or "shoot".')

@@ -4,7 +4,9 @@ import atexit
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from typing import Any, TextIO
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -22,6 +24,7 @@ from eigenview.cli import (
 )
 from eigenview.cli.terminal import complain
 from eigenview.core.errors import EigenviewError, OptionError
+from eigenview.files.addresses import without_passwords
 
 app = App(
     name="eigenview",
@@ -60,18 +63,65 @@ for order, command in enumerate(
     app[getattr(command, "__name__", "faces")].sort_key = order
 
 
+class _OutputError(Exception):
+    """Standard output failed. As an OSError, it would be blamed on a file that is being written."""
+
+
+class _Output:
+    """Standard output, whose failures can be told from those of other files."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        return self._guarded(self._stream.write, text)
+
+    def flush(self) -> None:
+        self._guarded(self._stream.flush)
+
+    def _guarded(self, call: Callable[..., Any], *arguments: str) -> Any:
+        try:
+            return call(*arguments)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise _OutputError(error.strerror or error) from None
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The result is 0 if it is done, 1 for bad input and 2 for bad usage."""
+    if sys.stdout is None:
+        complain("Standard output is closed. Send it to a file, or to /dev/null.")
+        return 1
     for stream in (sys.stdout, sys.stderr):  # a name may not fit the terminal's encoding
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    status = 0
     try:
-        status = app(arguments, exit_on_error=False, print_error=False) or 0
-        sys.stdout.flush()
+        with redirect_stdout(_Output(sys.stdout)):
+            status = _status_of(arguments)
+            sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # whoever read the results has had enough
+        pass
+    except _OutputError as error:
+        complain(f"Cannot write to standard output: {error}. Send it somewhere else.")
+        status = 1
+    # Python flushes once more as it exits.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return status
+
+
+def _status_of(arguments: Sequence[str] | None) -> int:
+    try:
+        return app(arguments, exit_on_error=False, print_error=False) or 0
     except CycloptsError as error:
-        complain(f"{' '.join(str(error).split())} See --help.")
+        complain(f"{without_passwords(' '.join(str(error).split()))} See --help.")
         return 2
     except EigenviewError as error:
-        complain(error)
+        complain(without_passwords(str(error)))
         return 2 if isinstance(error, OptionError) else 1
     except KeyboardInterrupt:
         return 130
@@ -82,10 +132,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(cause, KeyboardInterrupt):
             return 130
         raise
-    except BrokenPipeError:  # whoever read the results has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    return status
 
 
 def run() -> int:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def recognize(
     model: Path,
-    input: list[Path],  # noqa: A002 - the name that the help shows
+    input: list[str],  # noqa: A002 - the name that the help shows
     /,
     *,
     json: Format = False,
@@ -29,7 +29,8 @@ def recognize(
     draw: Path | None = None,
     explain: Path | None = None,
     track: bool = False,
-    camera: int = 0,
+    camera: str = "0",
+    camera_size: tuple[int, int] | None = None,
     scheduler: str | None = None,
     scene: Scene | None = None,
     looking: Looking | None = None,
@@ -38,20 +39,23 @@ def recognize(
 
     Args:
         model: The model file.
-        input: Pictures, folders of pictures, manifests, films, or camera:0 for a live camera.
-            A dash reads one request a line from standard input, and answers each in JSON.
+        input: Pictures, folders of pictures, manifests, films, or a live camera: camera:0, a device
+            such as /dev/video0, or an rtsp:// or http:// stream. A dash reads one request a line
+            from standard input, and answers each in JSON.
         json: Print a line of JSON for each picture or frame.
         csv: Print a row of CSV for each match.
         draw: Draw the matches into this picture, this folder, or this film ending in .webm.
         explain: Draw every step of the largest match into this picture, or this folder.
         track: The pictures are consecutive frames. Films and cameras are always tracked.
-        camera: The camera that the request "shoot" uses. By default, 0.
+        camera: The camera for the request "shoot": a number, a device or a URL. By default, 0.
+        camera_size: The width and height that the camera must give, such as 1280 720.
         scheduler: The address of a Dask scheduler to recognise the pictures on.
     """
     from eigenview.cli.answers import answers
-    from eigenview.sources.inputs import expand
+    from eigenview.files.addresses import camera_named
+    from eigenview.sources.inputs import inputs_of
 
-    if Path("-") in input:
+    if "-" in input:
         from eigenview.cli.asking import serve
 
         if len(input) > 1 or csv or draw or explain or track:
@@ -59,13 +63,13 @@ def recognize(
                 "Requests from standard input go with no other input, and are answered in JSON."
             )
         with progress_bar(False):
-            serve(eigenview.load(model), given(scene, looking), camera)
+            serve(eigenview.load(model), given(scene, looking), camera_named(camera, camera_size))
         return 0
     failed = strangers = False
     with ExitStack() as stack:
         # On a terminal, the rows themselves show the progress.
         progress = stack.enter_context(progress_bar(not sys.stdout.isatty()))
-        loaded, inputs = eigenview.load(model, progress=progress), expand(input)
+        loaded, inputs = eigenview.load(model, progress=progress), inputs_of(input, camera_size)
         savers = _savers(stack, loaded, inputs, given(scene, looking), draw, explain, model)
         show = _printer(loaded, inputs, json=json, csv=csv)
         executor = stack.enter_context(executor_at(scheduler))
@@ -93,7 +97,7 @@ def recognize(
 def _savers(
     stack: ExitStack,
     model: "Model",
-    inputs: list[Path | int],
+    inputs: list[Any],
     options: dict[str, Any],
     draw: Path | None,
     explain: Path | None,
@@ -120,17 +124,14 @@ def _savers(
     ]
 
 
-def _printer(model: "Model", inputs: list[Path | int], *, json: bool, csv: bool) -> results.Printer:
+def _printer(model: "Model", inputs: list[Any], *, json: bool, csv: bool) -> results.Printer:
     from eigenview.files.video import is_film
 
     if json:
         return results.print_json
     if csv:
         return results.csv_printer(model.axes)
-    labels = [
-        f"camera:{each} #00000" if isinstance(each, int) else f"{each}{' #00000' * is_film(each)}"
-        for each in inputs
-    ]
+    labels = [f"{e}{' #00000' * (not isinstance(e, Path) or is_film(e))}" for e in inputs]
     return results.table_printer(model.axes, labels, list(model.objects))
 
 

@@ -1,12 +1,10 @@
-"""Frames from a film or a camera, and films that a browser can play."""
+"""Frames from a film, and films that a browser can play."""
 
 import os
-import threading
-import warnings
-from collections.abc import Callable, Generator, Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from time import monotonic
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +15,8 @@ from eigenview.files.atomic import replacing
 SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".3gp", ".wmv"}
 )
-_PATIENCE = 10  # seconds that a camera may stay silent
+_MOST_STRETCH = 8  # no camera has pixels further from square
+_SEGMENT = b"\x18\x53\x80\x67"  # the element of a WebM file that holds all the rest
 
 
 class Frame(NamedTuple):
@@ -34,20 +33,64 @@ def is_film(path: object) -> bool:
 
 
 @contextmanager
-def _opencv() -> Iterator[Any]:
+def quiet_opencv() -> Iterator[Any]:
     """OpenCV, kept from printing: the errors raised here say what went wrong."""
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     import cv2
 
-    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    log: Any = getattr(cv2.utils, "logging", cv2)  # where OpenCV 4.10 has it
+    level = log.setLogLevel(0)
     try:
         yield cv2
     finally:
-        cv2.utils.logging.setLogLevel(level)
+        log.setLogLevel(level)
+
+
+@contextmanager
+def opencv_name(path: Path) -> Iterator[str]:
+    """A name by which OpenCV can open a file. One that is not UTF-8 crashes it, so gets a link."""
+    if _is_utf8(str(path)):
+        yield str(path)
+        return
+    place = None if _is_utf8(tempfile.gettempdir()) else "/tmp"
+    with tempfile.TemporaryDirectory(dir=place) as folder:
+        link = Path(folder, "film" + path.suffix * path.suffix.isascii())
+        link.symlink_to(path.absolute())
+        yield str(link)
+
+
+def _is_utf8(name: str) -> bool:
+    return name.encode(errors="replace") == os.fsencode(name)
+
+
+def pixel_stretch(capture: Any) -> tuple[float, float]:
+    """What the width and the height of an open film's frames need, for its pixels to be square."""
+    import cv2
+
+    wide, high = capture.get(cv2.CAP_PROP_SAR_NUM), capture.get(cv2.CAP_PROP_SAR_DEN)
+    if not (wide > 0 and high > 0 and 1 / _MOST_STRETCH <= wide / high <= _MOST_STRETCH):
+        return 1, 1
+    # The ratio is that of the stored frame, before it is turned upright.
+    turned = capture.get(cv2.CAP_PROP_ORIENTATION_AUTO) and (
+        capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180 == 90
+    )
+    return (1, wide / high) if turned else (wide / high, 1)
+
+
+def stretched(pixels: np.ndarray, stretch: tuple[float, float]) -> np.ndarray:
+    """A frame at the size at which a player shows it."""
+    import cv2
+
+    height, width = pixels.shape[:2]
+    size = max(round(width * stretch[0]), 1), max(round(height * stretch[1]), 1)
+    if size == (width, height):
+        return pixels
+    how = cv2.INTER_AREA if min(stretch) < 1 else cv2.INTER_CUBIC
+    return cv2.resize(pixels, size, interpolation=how)
 
 
 class Film:
-    """A film's frames, upright, read as they are needed.
+    """A film's frames, upright and with square pixels, read as they are needed.
 
     Attributes:
         rate: Its stated frames a second.
@@ -68,8 +111,8 @@ class Film:
     def _opened(self) -> Iterator[tuple[Any, Any]]:
         if not self.path.is_file():
             raise ImageError(f"Cannot open {self.path}: there is no such file. Check the path.")
-        with _opencv() as cv2:
-            capture = cv2.VideoCapture(str(self.path.resolve()), cv2.CAP_FFMPEG)
+        with quiet_opencv() as cv2, opencv_name(self.path.resolve()) as name:
+            capture = cv2.VideoCapture(name, cv2.CAP_FFMPEG)
         try:
             if not capture.isOpened():
                 raise self._unreadable()
@@ -87,10 +130,13 @@ class Film:
     def __iter__(self) -> Iterator[Frame]:
         count, time = 0, -1 / self.rate
         with self._opened() as (cv2, capture):
+            stretch = pixel_stretch(capture)
             while (pixels := capture.read()[1]) is not None:
                 stamp = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
                 time = stamp if stamp > time else time + 1 / self.rate
-                yield Frame(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), count, time)
+                yield Frame(
+                    stretched(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), stretch), count, time
+                )
                 count += 1
         if not count:
             raise self._unreadable()
@@ -99,78 +145,6 @@ class Film:
                 f"{self.path.name} ends after {count} of its stated {self.length} frames, so it "
                 "was trimmed or cut short; it is used as far as it goes"
             )
-
-
-class LiveCamera:
-    """A camera that OpenCV can open. Only its newest frame is kept, so a reader never lags."""
-
-    def __init__(self, number: int = 0) -> None:
-        with _opencv() as cv2:
-            self._capture = cv2.VideoCapture(number)
-        self._name = f"Camera {number}"
-        if not self._capture.isOpened():
-            raise DeviceError(
-                f"{self._name} cannot be opened. Check that it is plugged in, allowed for this "
-                "program and not in use, or try another number."
-            )
-        self._newest: Frame | None = None
-        self._running = True
-        self._changed = threading.Condition()
-        self._reader = threading.Thread(target=self._read, daemon=True)
-        self._reader.start()
-
-    def _read(self) -> None:
-        number, start = 0, monotonic()
-        while self._running:
-            pixels = self._capture.read()[1]
-            with self._changed:
-                if pixels is None:
-                    self._running = False
-                else:
-                    self._newest = Frame(pixels, number, monotonic() - start)
-                self._changed.notify_all()
-            number += 1
-        self._capture.release()
-
-    def _after(self, number: int) -> Frame:
-        import cv2
-
-        def fresh() -> Frame | None:
-            return self._newest if self._newest and self._newest.number > number else None
-
-        with self._changed:
-            self._changed.wait_for(lambda: fresh() or not self._running, _PATIENCE)
-            frame = fresh()
-        if frame is None:
-            raise DeviceError(f"{self._name} has stopped sending pictures. Check its cable.")
-        return frame._replace(pixels=cv2.cvtColor(frame.pixels, cv2.COLOR_BGR2RGB))
-
-    def shoot(self) -> np.ndarray:
-        """An RGB picture whose exposure began after this call."""
-        return self._after(self._newest.number + 1 if self._newest else 1).pixels
-
-    def __iter__(self) -> Generator[Frame, None, None]:
-        number = -1
-        try:
-            while True:
-                frame = self._after(number)
-                number = frame.number
-                yield frame
-        finally:
-            self.close()
-
-    def close(self) -> None:
-        """Let go of the camera."""
-        self._running = False
-        self._reader.join(2)
-
-
-def pictures_of(source: str | os.PathLike[str] | int) -> Iterator[np.ndarray]:
-    """The RGB pictures of a camera or a film, with a warning if a film ends early."""
-    frames = LiveCamera(source) if isinstance(source, int) else Film(source)
-    yield from (frame.pixels for frame in frames)
-    if isinstance(frames, Film) and frames.shortfall:
-        warnings.warn(frames.shortfall, stacklevel=2)
 
 
 @contextmanager
@@ -186,6 +160,14 @@ def _without_stderr() -> Iterator[None]:
         os.close(kept)
 
 
+def _is_whole(webm: Path) -> bool:
+    """OpenCV hides failed writes. But FFmpeg states the film's size last, so that must be true."""
+    with webm.open("rb") as file:
+        before, found, rest = file.read(128).partition(_SEGMENT)
+    stated = len(before + found) + 8 + int.from_bytes(rest[1:8])  # a marker byte, then the size
+    return stated == webm.stat().st_size
+
+
 @contextmanager
 def writing(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], None]]:
     """Yield a function that adds an RGB frame to a WebM film. Stopping early leaves a valid one."""
@@ -194,24 +176,28 @@ def writing(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], None]]:
             f"Films are written as WebM, which browsers play: name it {path.stem}.webm."
         )
     writers: list[Any] = []
-
     sizes: list[tuple[int, int]] = []
 
+    cut_short = EigenviewError(
+        f"Cannot write all of {path}: the disk may be full. Make room, or choose another place."
+    )
+
     def write(pixels: np.ndarray) -> None:
-        with _opencv() as cv2:
+        with quiet_opencv() as cv2:
             if not writers:
                 height, width, _ = pixels.shape
                 sizes.append((width + width % 2, height + height % 2))  # OpenCV crops odd ones
                 codec = cv2.VideoWriter.fourcc(*"VP80")
-                with _without_stderr():
-                    writers.append(
-                        cv2.VideoWriter(str(temporary), cv2.CAP_FFMPEG, codec, rate, sizes[0])
-                    )
+                with _without_stderr(), opencv_name(temporary) as name:
+                    writers.append(cv2.VideoWriter(name, cv2.CAP_FFMPEG, codec, rate, sizes[0]))
             if not writers[0].isOpened():
                 raise EigenviewError(
-                    f"Cannot write {path}: this OpenCV has no VP8. Draw into a folder."
+                    f"Cannot write {path}: the disk is full, or this OpenCV has no VP8. Make room, "
+                    "or draw into a folder."
                 )
-            writers[0].write(cv2.cvtColor(cv2.resize(pixels, sizes[0]), cv2.COLOR_RGB2BGR))
+            frame = cv2.cvtColor(cv2.resize(pixels, sizes[0]), cv2.COLOR_RGB2BGR)
+            if writers[0].write(frame) is False:  # before OpenCV 5 it is None, come what may
+                raise cut_short
 
     stop: BaseException | None = None
     with replacing(path) as temporary:
@@ -222,7 +208,12 @@ def writing(path: Path, rate: float) -> Iterator[Callable[[np.ndarray], None]]:
                 raise
             stop = error  # keep the frames so far
         finally:
-            for writer in writers:
-                writer.release()
+            with quiet_opencv():
+                for writer in writers:
+                    writer.release()
+        if not writers:
+            raise EigenviewError(f"There is no picture to draw, so {path} is not written.")
+        if not _is_whole(temporary):
+            raise cut_short
     if stop is not None:
         raise stop

@@ -18,9 +18,9 @@ from eigenview.core.errors import EigenviewError, OptionError, listed
 from eigenview.core.manifold import Manifold
 from eigenview.core.options import checked
 from eigenview.core.threads import Progress, in_batches, silent
+from eigenview.files.frames import pictures_of
 from eigenview.files.html import card
 from eigenview.files.images import Image
-from eigenview.files.video import pictures_of
 from eigenview.imaging.detections import detections_of
 from eigenview.imaging.regions import Regions, joined
 from eigenview.learning.adjustments import Cell
@@ -220,16 +220,21 @@ class Model:
         self,
         frames: "Iterable[Image] | str | PathLike[str] | int",
         *,
+        camera_size: tuple[int, int] | None = None,
         on_error: OnError | None = None,
         **options: Unpack[BatchOptions],
     ) -> Iterator[list[Match]]:
         """``recognize_many`` for consecutive frames, each making the next quicker and steadier.
 
-        ``frames`` is an iterable of pictures, the path of a film, or the number of a camera.
+        ``frames`` is an iterable of pictures, the path of a film, or a camera: its number, a
+        device such as ``/dev/video0``, or the URL of a stream. ``camera_size`` is the width and
+        height that the camera must give.
         Each answer comes before the next frame is read; a camera's older frames are dropped.
         """
         if isinstance(frames, str | PathLike | int):
-            frames, options["bgr"] = pictures_of(frames), False
+            frames, options["bgr"] = pictures_of(frames, camera_size), False
+        elif camera_size is not None:
+            raise OptionError("These frames are no camera, so leave out camera_size.")
         tracker = Tracker(self.pipeline, self.request(options), self.record.periods)
 
         def follow(query: Query) -> tuple[Query, Answer]:

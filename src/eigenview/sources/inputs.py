@@ -1,17 +1,29 @@
 """The inputs of recognition, which need no labels."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from eigenview.core.errors import SourceError
+from eigenview.core.errors import OptionError, SourceError
+from eigenview.files.addresses import CameraAddress, camera_at
 from eigenview.sources import folder, manifest
 from eigenview.sources.views import Reading
 
 
-def expand(inputs: Iterable[Path]) -> list[Path | int]:
-    """What each path stands for: a folder's or manifest's pictures, a camera number, or itself."""
-    files: list[Path | int] = []
+def inputs_of(
+    words: Iterable[str], camera_size: Sequence[int] | None = None
+) -> list[Path | CameraAddress]:
+    """The cameras and files that were typed. They come as text, since a Path would spoil a URL."""
+    inputs: list[Path | CameraAddress] = []
+    for word in words:
+        inputs += [camera] if (camera := camera_at(word, camera_size)) else expand([Path(word)])
+    if camera_size is not None and all(isinstance(each, Path) for each in inputs):
+        raise OptionError("No input is a camera, so leave out the camera's size.")
+    return inputs
+
+
+def expand(inputs: Iterable[Path]) -> list[Path]:
+    """What each path stands for: a folder's or manifest's pictures, or itself."""
+    files: list[Path] = []
     for path in inputs:
         if path.is_dir():
             if not (pictures := folder.pictures_in(path)[0]):
@@ -19,8 +31,8 @@ def expand(inputs: Iterable[Path]) -> list[Path | int]:
             files += pictures
         elif path.suffix.lower() == ".csv":
             files += [Path(str(view.image)) for view in manifest.read(path, Reading()).views]
-        elif (camera := re.fullmatch(r"camera(?::([0-9]{1,3}))?", str(path))) and not path.exists():
-            files.append(int(camera[1] or 0))
+        elif camera := camera_at(path):
+            raise SourceError(f"{camera} is a camera, which only recognize reads. Give pictures.")
         else:
             files.append(path)
     return files
