@@ -1,12 +1,9 @@
 import io
 import json
-import os
-import select
 import subprocess
 import sys
-import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import pytest
 
@@ -15,48 +12,14 @@ from eigenview.files import images
 from eigenview.rig.devices import Keyboard, VirtualRig
 from eigenview.rig.gcode import GCode
 from eigenview.rig.solids import TOYS
+from tests.grbl import Board, posix
 from tests.toys import around, assert_is
-
-posix = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-
-
-@contextmanager
-def grbl(rig, fault=None):
-    """A pseudo-terminal that answers as Grbl does. A move takes effect only at the next dwell."""
-    master, slave = os.openpty()
-    done = threading.Event()
-
-    def serve():
-        pending, planned, moves = b"", [], 0
-        while not done.is_set():
-            if select.select([master], [], [], 0.01)[0]:
-                *lines, pending = (pending + os.read(master, 256)).split(b"\n")
-                for words in (line.decode().split() for line in lines):
-                    if words[0] == "G1":
-                        planned.append(words[1])
-                        moves += 1
-                    elif words[0] == "G4" and float(words[1][1:]) > 0:
-                        for word in planned:
-                            {"X": rig.turn_to, "Y": rig.move_to}[word[0]](float(word[1:]))
-                        planned.clear()
-                    answer = fault[1] if fault and moves >= fault[0] else b"[MSG:note]\r\nok\r\n"
-                    os.write(master, answer)
-
-    server = threading.Thread(target=serve)
-    server.start()
-    try:
-        yield os.ttyname(slave)
-    finally:
-        done.set()
-        server.join()
-        os.close(master)
-        os.close(slave)
 
 
 @posix
 def test_a_gcode_rig(tmp_path):
     rig = VirtualRig(TOYS["duck"])
-    with grbl(rig) as port, closing(GCode(port, patience=0.5)) as controller:
+    with Board(rig) as board, closing(GCode(board.port, patience=0.5)) as controller:
         manifest = eigenview.capture(
             tmp_path, "=duck/1", rig, controller, controller, poses=18, lights=(-30, 30), wait=0
         )
@@ -78,7 +41,11 @@ def test_a_gcode_rig(tmp_path):
 )
 def test_a_controller_that_fails(tmp_path, refused, fault, words, kept):
     rig = VirtualRig(TOYS["duck"])
-    with grbl(rig, fault) as port, refused(words), closing(GCode(port, patience=0.5)) as controller:
+    with (
+        Board(rig, fault=fault) as board,
+        refused(words),
+        closing(GCode(board.port, patience=0.5)) as controller,
+    ):
         eigenview.capture(tmp_path, "duck", rig, controller, wait=0)
     assert len(list(tmp_path.glob("duck/*.png"))) == kept
 
@@ -118,6 +85,39 @@ def test_a_users_own_manifest_is_not_replaced(run, tmp_path):
     (tmp_path / "views.csv").write_text("file,object,note\na.png,a,mine\n")
     assert "Rename it" in run("capture", tmp_path, "duck", "--virtual")[2]
     assert "mine" in (tmp_path / "views.csv").read_text()
+
+
+def capture_by_hand(folder, name, poses):
+    rig = VirtualRig(TOYS[name])
+    return eigenview.capture(folder, name, rig, rig, poses=poses, wait=0)
+
+
+def test_edits_to_the_manifest_are_kept(tmp_path):
+    path = capture_by_hand(tmp_path, "duck", 4)
+    edited = (
+        "My toys;;;;\n"
+        "Object;File;Pose (deg);;Note\n"
+        'Ente;duck\\r0.png;1,5;x;"two\nlines"\n'
+        "Ente;./duck/r90.png;93;;\n"
+        "Ente;duck/r270.png;270;;\n"
+        "cup;elsewhere/cup.png;0;;"
+    )
+    path.write_bytes(edited.encode())
+    capture_by_hand(tmp_path, "duck", 4)
+    assert path.read_bytes().decode() == edited
+    capture_by_hand(tmp_path, "mug", 1)
+    capture_by_hand(tmp_path, "duck", 3)
+    added = "\nmug;mug/r0.png;0,0;;\nEnte;duck/r120.png;120,0;;\nEnte;duck/r240.png;240,0;;\n"
+    assert path.read_bytes().decode() == edited + added
+
+
+def test_deleted_pictures_lose_their_rows_and_a_deleted_manifest_is_made_again(tmp_path):
+    path = capture_by_hand(tmp_path, "duck", 2)
+    (tmp_path / "duck/r180.png").unlink()
+    whole = "file,object,pose,light\nduck/r0.png,duck,0.0,\nmug/r0.png,mug,0.0,\n"
+    assert capture_by_hand(tmp_path, "mug", 1).read_text("utf-8-sig") == whole
+    path.unlink()
+    assert capture_by_hand(tmp_path, "mug", 1).read_text("utf-8-sig") == whole
 
 
 def test_capture_kill_resume_learn_track(run, tmp_path):

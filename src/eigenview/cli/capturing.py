@@ -85,7 +85,7 @@ def _real(stack: ExitStack, camera: CameraAddress, movers: list[str]) -> list[An
     opened = {
         port: Keyboard()
         if port == "keyboard"
-        else stack.enter_context(closing(GCode(port)))
+        else stack.enter_context(closing(GCode(port, announce=say)))
         for port in dict.fromkeys(movers)
     }
     return [lens, *(opened[port] for port in movers)]

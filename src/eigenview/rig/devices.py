@@ -2,7 +2,7 @@
 
 import sys
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from eigenview.rig.studio import Studio
 
 
 class Camera(Protocol):
-    """Takes pictures. ``eigenview.files.video.LiveCamera`` is one."""
+    """Takes pictures. ``eigenview.files.camera.LiveCamera`` is one."""
 
     def shoot(self) -> np.ndarray:
         """A uint8 grey or RGB picture, exposed after this call."""
@@ -30,6 +30,14 @@ class Lamp(Protocol):
 
     def move_to(self, light: float) -> None:
         """Go to this many degrees, and return once there."""
+
+
+@runtime_checkable
+class Parking(Protocol):
+    """A turntable or lamp that takes 0 to be where it stands when it is switched on."""
+
+    def park(self) -> None:
+        """Go back to 0, and return once there. Raise a DeviceError if its position is lost."""
 
 
 class Keyboard:
