@@ -14,7 +14,9 @@ COMMAND = [sys.executable, "-m", "eigenview", "recognize", "eigenview-demo/toys.
 def pick(match):
     """Stand in for the robot."""
     x, y = match["place"] or match["position"]  # millimetres once calibrated, and pixels before
-    print(f"pick the {match['object']} at {x:.1f}, {y:.1f}, turned {match['pose']:.1f} degrees")
+    # The axes are the model's own: "pose" from a turntable, "rotation" from --rotations.
+    angles = "".join(f", {axis} {value:.1f} degrees" for axis, value in match["parameters"].items())
+    print(f"pick the {match['object']} at {x:.1f}, {y:.1f}{angles}")
 
 
 with subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as eye:
