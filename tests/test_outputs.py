@@ -108,3 +108,14 @@ def test_two_changes_at_once_are_both_kept(desk):
         assert all("Waiting" in each.stderr.readline() for each in commands)
     assert [(each.communicate(), each.returncode)[1] for each in commands] == [0, 0]
     assert list(eigenview.load("m").objects) == ["duck", "house", "truck"]
+
+
+@pytest.mark.parametrize("command", ["recognize {model}", "compress -o {out}", "match {picture}"])
+def test_skipped_files_are_counted(run, model_file, tmp_path, command):
+    pictures = tmp_path / "pictures"
+    images.write(pictures / "duck.png", shoot("duck", 0))
+    (pictures / "duck.cr2").write_bytes(b"raw")
+    names = {"model": model_file, "out": tmp_path / "a.eigenpack", "picture": pictures / "duck.png"}
+    status, _, err = run(*(word.format(**names) for word in command.split()), pictures)
+    assert status == 0
+    assert "skipped 1 file(s), not pictures: duck.cr2" in err

@@ -1,6 +1,6 @@
 """The answers for a list of inputs, in order: pictures in batches, and films frame by frame."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Executor
 from functools import partial
 from itertools import groupby
@@ -18,6 +18,7 @@ from eigenview.files.camera import LiveCamera
 from eigenview.files.images import read_bytes
 from eigenview.files.video import Film, Frame, is_film
 from eigenview.model.model import Model
+from eigenview.sources.inputs import Inputs
 
 # A result, and a way to get its picture if that is to be drawn on.
 Answer = tuple[Result, Callable[[], np.ndarray]]
@@ -25,7 +26,7 @@ Answer = tuple[Result, Callable[[], np.ndarray]]
 
 def answers(
     model: Model,
-    inputs: Sequence[Path | CameraAddress],
+    inputs: Inputs,
     options: dict[str, Any],
     progress: Progress,
     executor: Executor | None,

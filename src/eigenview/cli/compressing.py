@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import eigenview
 from eigenview.cli.options import Output
-from eigenview.cli.terminal import printable, progress_bar
+from eigenview.cli.terminal import printable, progress_bar, say
 
 
 def compress(
@@ -30,6 +30,8 @@ def compress(
         archive = eigenview.compress(
             source, output, dimensions=dimensions, quality=quality, progress=progress
         )
+    for note in archive.notes:
+        say(note)
     print(
         f"{printable(output)}: {len(archive)} picture(s) in {archive.dimensions} dimension(s), "
         f"{archive.size:,} bytes on disk, PSNR {archive.psnr:.2f} dB"

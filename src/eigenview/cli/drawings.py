@@ -1,6 +1,6 @@
 """Where ``--draw`` puts its pictures: one picture, a folder of them, or a film."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,12 +10,13 @@ from eigenview.cli.results import Result
 from eigenview.core.errors import EigenviewError
 from eigenview.files import images, video
 from eigenview.files.outputs import Outputs, write_drawing
+from eigenview.sources.inputs import Inputs
 
 
 @contextmanager
 def drawing_to(
     out: Path,
-    inputs: Sequence[Path | int],
+    inputs: Inputs,
     draw: Callable[[Result, np.ndarray], np.ndarray],
     outputs: Outputs,
 ) -> Iterator[Callable[[Result, np.ndarray], None]]:

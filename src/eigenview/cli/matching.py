@@ -11,7 +11,7 @@ import eigenview
 from eigenview.cli.options import Format
 from eigenview.cli.results import Printer, Result, print_json, write_row
 from eigenview.cli.saving import outputs_beside
-from eigenview.cli.terminal import aligned, complain, progress_bar, until_interrupted
+from eigenview.cli.terminal import aligned, complain, progress_bar, say, until_interrupted
 from eigenview.core.errors import ImageError
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def match(
         prepared = eigenview.templates.Template(
             template, mask=mask, **{name: value for name, value in ranges.items() if value}
         )
-        inputs = expand(image)
+        inputs = expand(image, say)
         if draw is not None:
             from eigenview.cli.drawings import drawing_to
 

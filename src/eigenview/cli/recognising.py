@@ -17,6 +17,7 @@ from eigenview.core.errors import OptionError
 
 if TYPE_CHECKING:
     from eigenview import Model
+    from eigenview.sources.inputs import Inputs
 
 
 def recognize(
@@ -69,7 +70,8 @@ def recognize(
     with ExitStack() as stack:
         # On a terminal, the rows themselves show the progress.
         progress = stack.enter_context(progress_bar(not sys.stdout.isatty()))
-        loaded, inputs = eigenview.load(model, progress=progress), inputs_of(input, camera_size)
+        loaded = eigenview.load(model, progress=progress)
+        inputs = inputs_of(input, camera_size, say)
         savers = _savers(stack, loaded, inputs, given(scene, looking), draw, explain, model)
         show = _printer(loaded, inputs, json=json, csv=csv)
         executor = stack.enter_context(executor_at(scheduler))
@@ -97,7 +99,7 @@ def recognize(
 def _savers(
     stack: ExitStack,
     model: "Model",
-    inputs: list[Any],
+    inputs: "Inputs",
     options: dict[str, Any],
     draw: Path | None,
     explain: Path | None,
@@ -124,7 +126,7 @@ def _savers(
     ]
 
 
-def _printer(model: "Model", inputs: list[Any], *, json: bool, csv: bool) -> results.Printer:
+def _printer(model: "Model", inputs: "Inputs", *, json: bool, csv: bool) -> results.Printer:
     from eigenview.files.video import is_film
 
     if json:

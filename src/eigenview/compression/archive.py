@@ -1,6 +1,6 @@
 """The archive file, and getting pictures back from it. docs/formats.md describes the format."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from math import inf, log10
 from os import PathLike
@@ -24,9 +24,11 @@ class Archive(Mapping[str, np.ndarray]):
         size: The file's bytes.
         psnr: Of all the pictures against the originals, in dB; infinite if they are exact.
         dimensions: The most that any of its bases has.
+        notes: What `compress` skipped. They are not saved.
     """
 
-    def __init__(self, path: str | PathLike[str]) -> None:
+    def __init__(self, path: str | PathLike[str], notes: Sequence[str] = ()) -> None:
+        self.notes = tuple(notes)
         _, header, self._arrays = container.read(path, "archive", VERSION)
         self._damaged = ModelFileError(
             f"{path} is damaged: its parts do not fit together. Restore it."

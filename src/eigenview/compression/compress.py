@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from math import prod
 from os import PathLike
 from pathlib import Path
@@ -51,7 +51,8 @@ def compress(
         raise OptionError(f"quality is a PSNR from 10 to 60 dB, such as 35; not {quality!r}.")
     Outputs(files_used(source)).claim(path, "archive")
     error = None if dimensions is not None else 255**2 / 10 ** ((quality or _USUAL_QUALITY) / 10)
-    pictures, by_shape = _read(_named(source), bgr), defaultdict(list)
+    notes: list[str] = []
+    pictures, by_shape = _read(_named(source, notes.append), bgr), defaultdict(list)
     for name, picture in pictures.items():
         by_shape[picture.shape].append(name)
 
@@ -79,15 +80,15 @@ def compress(
             progress("Compressing", sum(len(each["names"]) for each in groups), len(pictures))
     header = {"groups": groups, "error": squares / sum(each.size for each in pictures.values())}
     container.write(path, "archive", VERSION, header, arrays)
-    return Archive(path)
+    return Archive(path, notes)
 
 
-def _named(source: Any) -> dict[str, Image]:
+def _named(source: Any, note: Callable[[str], None]) -> dict[str, Image]:
     """Files are named from the folder that holds them all, and arrays by their number."""
     if not isinstance(source, Mapping):
         items = [source] if isinstance(source, str | PathLike) else list(source)
         if items and all(isinstance(each, str | PathLike) for each in items):
-            files = [_absolute(each) for each in expand(map(Path, items))]
+            files = [_absolute(each) for each in expand(map(Path, items), note)]
             whole = len(items) == 1 and Path(items[0]).is_dir()
             root = _absolute(items[0]) if whole else os.path.commonpath([f.parent for f in files])
             source = {file.relative_to(root).as_posix(): file for file in files}
