@@ -28,10 +28,8 @@ _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG200
 _LOSSY = ("JPEG", "WEBP", "AVIF")
 _BEST = {"quality": 100, "subsampling": "4:4:4", "lossless": True}
 _BYTE = np.dtype(np.uint8)
-_LEAST_CLEAR, _FEWEST_OPAQUE = (
-    0.02,
-    16,
-)  # an alpha channel is a mask with so much clear, and so many not
+# An alpha channel is a mask if this share of it is clear, and so many pixels are not.
+_LEAST_CLEAR, _FEWEST_OPAQUE = 0.02, 16
 _EXIF_ORIENTATION = 0x0112
 _TIFF_BITS, _TIFF_PHOTOMETRIC, _TIFF_PLANAR = 258, 262, 284
 _TOO_LARGE = f"it has more than {MOST_PIXELS // 10**6} megapixels"
