@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+import scipy.interpolate
 from numpy.testing import assert_allclose
 from scipy.interpolate import CubicSpline
+from scipy.spatial import KDTree
 
 from eigenview import Eigenspace
 from eigenview.core.axes import Axis
@@ -123,3 +125,39 @@ def test_search_is_at_least_as_good_as_brute_force(spherical, count):
     assert np.all(
         reached <= [np.linalg.norm(dense - query, axis=1).min() + 3e-4 for query in queries]
     )
+
+
+@pytest.mark.parametrize("layout", ["even", "three axes", "rings", "gap"])
+def test_many_scattered_views_take_few_small_systems(layout, monkeypatch):
+    random, sizes, solver = np.random.default_rng(0), [], scipy.interpolate.RBFInterpolator
+    monkeypatch.setattr(
+        scipy.interpolate,
+        "RBFInterpolator",
+        lambda known, *rest, **options: sizes.append(len(known)) or solver(known, *rest, **options),
+    )
+    values = {"pose": random.uniform(0, 360, 2000), "light": random.uniform(-45, 45, 2000)}
+    at = {"pose": random.uniform(20, 340, 300), "light": random.uniform(-30, 30, 300)}
+    if layout == "three axes":
+        values["tilt"], at["tilt"] = random.uniform(-30, 30, 2000), random.uniform(-20, 20, 300)
+    elif layout == "rings":
+        values["light"], at["light"] = (30 * np.round(each["light"] / 30) for each in (values, at))
+    elif layout == "gap":
+        values["light"] += 8 * np.sign(values["light"])
+    assert_allclose(fitted(wavy, **values)(**at), wavy(**at), atol=1e-3)
+    assert max(sizes) <= 500 and sum(sizes) < 10 * 2000
+
+
+@pytest.mark.parametrize("span", [100, 360])
+def test_many_stops_along_one_axis(span):
+    poses, at = np.random.default_rng(0).uniform(0, span, 3000), np.linspace(5, span - 5, 200)
+    assert_allclose(fitted(wavy, pose=poses)(pose=at), wavy(at), atol=1e-4)
+
+
+def test_the_samples_of_scattered_views_stop_growing():
+    random = np.random.default_rng(0)
+    ranges = {"pose": (0, 360), "light": (-40, 40), "tilt": (-30, 30)}
+    values = {name: random.uniform(*ends, 2500) for name, ends in ranges.items()}
+    manifold = fitted(wavy, **values)
+    samples, radius = manifold.sample(0.1)
+    gaps = KDTree(manifold.at(samples)).query(manifold.points)[0]
+    assert 15_000 < len(samples) <= 20_000 and gaps.max() <= radius

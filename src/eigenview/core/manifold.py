@@ -12,8 +12,12 @@ from eigenview.core.axes import MOST_AXES, Axis, embed
 from eigenview.core.errors import OptionError
 from eigenview.core.spline import Spline, points_at
 
-_MOST_SAMPLES = 20_000  # of one manifold, unless its own grid is larger
-_NEIGHBOURS = 100  # scattered views beyond a thousand are interpolated locally
+_MOST_SAMPLES = 20_000  # of one manifold, unless its views lie on a larger grid
+_FEW_STOPS = 8  # an axis with no more keeps them all
+_MOST_AT_ONCE = 1000  # scattered views; one system for more takes too long, so the grid is tiled
+_NEIGHBOURS = 32  # views that a tile takes in for each of its nodes, at the least
+_MOST_IN_TILE = 500  # views
+_MOST_BY_MATRIX = 400  # stops along an axis; the matrix grows with their square
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,9 +63,8 @@ class Manifold:
         knots = np.zeros((MOST_AXES, max(map(len, stops)) + 7))
         degrees = np.zeros(MOST_AXES, np.int64)
         for i, (axis, values) in enumerate(zip(axes, stops, strict=True)):
-            own, degrees[i], to_control = _interpolator(tuple(values), axis.period * axis.loop)
+            own, degrees[i], control = _joined(values, axis.period * axis.loop, control, i)
             knots[i, : len(own)] = own
-            control = np.moveaxis(np.tensordot(to_control, control, (1, i)), 0, i)
         control = np.expand_dims(control, tuple(range(len(axes), MOST_AXES)))
         return cls(axes, places, points, Spline(knots, degrees, control.astype(np.float32, "C")))
 
@@ -110,6 +113,8 @@ class Manifold:
             np.append(values, axis.high) if axis.loop else values
             for axis, values in zip(self.axes, _stops(self.axes, self.places), strict=True)
         ]
+        if not is_grid(self.places):
+            stops = _thinned(stops)
         most = min(16, max(1, int((_MOST_SAMPLES / prod(map(len, stops))) ** (1 / len(stops)))))
         corners = self.at(_mesh(stops)).reshape(*map(len, stops), self.points.shape[1])
         diagonal = 0.0
@@ -159,6 +164,18 @@ def _stops(axes: tuple[Axis, ...], places: np.ndarray) -> list[np.ndarray]:
     return stops
 
 
+def _thinned(stops: list[np.ndarray]) -> list[np.ndarray]:
+    """Few enough stops to start searches from. Each view left out is compared with all of them."""
+    long = [len(values) > _FEW_STOPS for values in stops]
+    share = (_MOST_SAMPLES / prod(map(len, stops))) ** (1 / max(sum(long), 1))
+    return [
+        np.linspace(values[0], values[-1], max(_FEW_STOPS, int(share * len(values))))
+        if is_long and share < 1
+        else values
+        for values, is_long in zip(stops, long, strict=True)
+    ]
+
+
 def _mesh(stops: list[np.ndarray]) -> np.ndarray:
     return np.stack(np.meshgrid(*stops, indexing="ij"), axis=-1).reshape(-1, len(stops))
 
@@ -171,29 +188,63 @@ def _on_grid(
     if points.size == 0:
         points = np.empty((len(nodes), 0))
     elif not np.array_equal(nodes, places):
-        from scipy.interpolate import RBFInterpolator
-
-        known = embed(axes, places)
-        flat = np.linalg.matrix_rank(known - known[0]) < known.shape[1]
-        points = RBFInterpolator(
-            known,
-            points,
-            kernel="linear" if flat else "cubic",  # a cubic needs views that span the axes
-            neighbors=_NEIGHBOURS if len(places) > 10 * _NEIGHBOURS else None,
-            smoothing=1e-9,
-        )(embed(axes, nodes))
+        fill = _filled if len(places) <= _MOST_AT_ONCE else _filled_by_tiles
+        points = fill(embed(axes, places), points, embed(axes, nodes))
     return points.reshape(*map(len, stops), points.shape[1])
+
+
+def _filled(known: np.ndarray, points: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    """The points at ``nodes``, by radial basis functions through those at ``known``."""
+    from scipy.interpolate import RBFInterpolator
+
+    flat = np.linalg.matrix_rank(known - known[0]) < known.shape[1]
+    kernel = "linear" if flat else "cubic"  # a cubic needs views that span the axes
+    return RBFInterpolator(known, points, kernel=kernel, smoothing=1e-9)(nodes)
+
+
+def _filled_by_tiles(known: np.ndarray, points: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    """The same in linear time: nodes that lie together share one system, of the views near them."""
+    from scipy.spatial import KDTree
+
+    nearest = KDTree(known).query(nodes, _NEIGHBOURS)[1]
+    filled, tiles = np.empty((len(nodes), points.shape[1])), [np.arange(len(nodes))]
+    while tiles:
+        tile = tiles.pop()
+        views = np.flatnonzero(np.bincount(nearest[tile].ravel()))
+        if len(views) <= _MOST_IN_TILE:
+            filled[tile] = _filled(known[views], points[views], nodes[tile])
+        else:
+            longest = np.ptp(nodes[tile], axis=0).argmax()
+            tiles += np.array_split(tile[np.argsort(nodes[tile, longest], kind="stable")], 2)
+    return filled
+
+
+def _joined(
+    stops: np.ndarray, period: float, points: np.ndarray, axis: int
+) -> tuple[np.ndarray, int, np.ndarray]:
+    """Knots, degree and control points of the spline along one axis of a grid of points."""
+    if len(stops) > _MOST_BY_MATRIX and points.size:
+        knots, degree, control = _through(stops, period, np.moveaxis(points, axis, 0))
+    else:
+        knots, degree, to_control = _interpolator(tuple(stops), period)
+        control = np.tensordot(to_control, points, (1, axis))
+    return knots, degree, np.moveaxis(control, 0, axis)
 
 
 @lru_cache(maxsize=16)
 def _interpolator(stops: tuple[float, ...], period: float) -> tuple[np.ndarray, int, np.ndarray]:
     """Knots, degree, and the matrix that turns points at ``stops`` into control points."""
+    return _through(np.array(stops), period, np.eye(len(stops)))
+
+
+def _through(
+    stops: np.ndarray, period: float, points: np.ndarray
+) -> tuple[np.ndarray, int, np.ndarray]:
     from scipy.interpolate import make_interp_spline
 
-    identity = np.eye(len(stops))
     if period:
-        closed = np.vstack([identity, identity[:1]])
+        closed = np.concatenate([points, points[:1]])
         spline = make_interp_spline([*stops, stops[0] + period], closed, bc_type="periodic")
     else:
-        spline = make_interp_spline(stops, identity, bc_type="natural")
+        spline = make_interp_spline(stops, points, bc_type="natural")
     return spline.t, spline.k, spline.c
