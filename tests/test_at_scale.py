@@ -132,7 +132,7 @@ for call in (
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
     )
-    wanted = ["150 megapixels"] * 4 + ["not an eigenview model", "16 GB", "200 MB", "1,000,000"]
+    wanted = ["150 megapixels"] * 4 + ["not an eigenview model", "16 GB", "200 MB", "250,000"]
     assert [w in line for w, line in zip(wanted, done.stdout.splitlines(), strict=True)] == [
         True
     ] * 8

@@ -1,11 +1,14 @@
+import itertools
 import shutil
 
 import numpy as np
 import pytest
 
 import eigenview
-from eigenview.files import images
+from eigenview.files import container, images
+from eigenview.sources import limits
 from eigenview.sources.gather import gather, reading_of
+from eigenview.sources.views import View
 from tests.toys import LEARNED, POSES, around, assert_is, saved, shoot, views
 
 
@@ -187,3 +190,59 @@ def test_bad_arrays_and_lists(folder, refused):
     ]:
         with refused(words):
             eigenview.learn(source, **options)
+
+
+def test_too_many_views_are_refused_before_any_source_is_read(tmp_path, monkeypatch, refused):
+    monkeypatch.setattr(limits, "MOST_VIEWS", 6)
+    listing = tmp_path / "m.csv"
+    rows = [f"{i}.png,a,{i}\n\nfile,object,pose\n" for i in range(7)]
+    listing.write_text("".join(["file,object,pose\n", *rows[:6]]))
+    six = named(tmp_path / "six", [f"b/{i}.png" for i in range(6)] + ["b/.7.png", ".git/8.png"])
+    (six / "b" / "up").symlink_to(six)
+    more = named(tmp_path / "more", [f"c/{word}{i}.png" for word in "xy" for i in range(4)])
+    assert [len(understood(each)) for each in (listing, six)] == [6, 6]
+    assert len(understood(more, "{object}/x{pose}.png")) == 4
+    twice = gather([six, six], reading_of(None, None, None, None), repeated="replace")
+    assert len(twice.views) == 6
+
+    monkeypatch.setattr("eigenview.sources.gather._read", None)
+    (tmp_path / "long.csv").write_text("".join(["file,object,pose\n", *rows]))
+    for source in (tmp_path / "long.csv", more, [listing, six], itertools.repeat("a.png")):
+        with refused("over 6 views"):
+            eigenview.learn(source)
+
+
+@pytest.mark.parametrize("name", ["a", 'é"鴨' * 30])
+@pytest.mark.parametrize("objects", [1, 12])
+def test_the_header_that_labels_need_is_known_beforehand(tmp_path, name, objects):
+    random, sizes, bounds = np.random.default_rng(0), [], []
+    for count in (1, 2):
+        labels = {
+            "objects": [f"{name}{i % (objects * count)}" for i in range(48 * count)],
+            "parameters": {"pose": random.uniform(0, 360, 48 * count)},
+        }
+        pictures = [shoot("duck", pose) for pose in labels["parameters"]["pose"]]
+        sizes.append(
+            int.from_bytes(saved(eigenview.learn(pictures, **labels), tmp_path)[:8], "little")
+        )
+        found = gather(pictures, reading_of(None, None, None, None), **labels)
+        bounds.append(limits.header_bytes(found.views))
+    assert 0.7 < (sizes[1] - sizes[0]) / (bounds[1] - bounds[0]) <= 1
+
+
+def test_the_most_views_fit_in_the_header_and_longer_labels_are_refused(refused):
+    axes = dict.fromkeys(("pose", "light", "tilt"), 1.0)
+    view = View("", "", "n" * 60, "o" * 40, axes)
+    limits.check_labels([view] * limits.MOST_VIEWS)
+    with refused("shorter names"):
+        eigenview.learn(["gone.png"] * 1000, objects="o" * 100_000)
+
+
+@pytest.mark.parametrize("limit", ["header", "file"])
+def test_a_file_that_could_not_be_opened_is_not_written(tmp_path, monkeypatch, refused, limit):
+    container.write(tmp_path / "m", "model", 1, "old", {})
+    monkeypatch.setattr(container, "MOST_BYTES", 1 << 30 if limit == "header" else 1000)
+    header = '"' * (container.MOST_HEADER_BYTES // 8) if limit == "header" else ""
+    with refused("labels take over 100 MB" if limit == "header" else "GB, which is the limit"):
+        container.write(tmp_path / "m", "model", 1, header, {"a": np.zeros(1000)})
+    assert container.read(tmp_path / "m", "model", 1)[1] == "old"

@@ -15,6 +15,7 @@ from eigenview.core.errors import ModelFileError
 from eigenview.files.atomic import replacing
 
 MOST_BYTES = 16 << 30
+MOST_HEADER_BYTES = 100_000_000  # safetensors' own limit
 _KEY = "eigenview"
 _START = re.compile(rb'{"__metadata__":{"eigenview":"{\\"kind\\": \\"([a-z]+)')
 
@@ -27,9 +28,27 @@ def write(
     text = json.dumps(header, allow_nan=False)
     label = {"kind": kind, "version": version, "header": text}
     label["sha256"] = _checksum(label, arrays)
+    metadata = {_KEY: json.dumps(label)}
+    # A file that ``read`` would refuse must not take the place of one that opens.
+    size = sum(array.nbytes for array in arrays.values())
+    entries = {
+        name: {"dtype": "BOOL", "shape": array.shape, "data_offsets": (size, size)}
+        for name, array in arrays.items()
+    }
+    header_size = 16 + len(json.dumps(entries | {"__metadata__": metadata}, separators=(",", ":")))
+    if header_size > MOST_HEADER_BYTES:
+        raise ModelFileError(
+            f"Cannot write {path}: its labels take over {MOST_HEADER_BYTES / 1e6:,.0f} MB, "
+            "which is the limit. Keep fewer pictures or objects in one file, or shorten the names."
+        )
+    if header_size + size > MOST_BYTES:
+        raise ModelFileError(
+            f"Cannot write {path}: it would be over {MOST_BYTES >> 30} GB, which is the limit. "
+            "Keep fewer pictures in one file, or smaller ones."
+        )
     with replacing(path) as temporary:
         try:
-            safetensors.numpy.save_file(arrays, temporary, {_KEY: json.dumps(label)})
+            safetensors.numpy.save_file(arrays, temporary, metadata)
         except safetensors.SafetensorError as error:  # how it reports a full disk
             raise OSError(str(error)) from None
 

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from eigenview.core.errors import SourceError
@@ -15,6 +16,8 @@ _HEADER_WITHIN = 50  # rows
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?)\s*(?:°|º|deg|degrees)?")
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+_Lines = Iterator[tuple[int, list[str]]]  # the number and the cells of each
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,17 @@ def column_name(text: str) -> str:
 
 def read(path: Path, required: Collection[str]) -> tuple[list[str], list[Row]]:
     """The columns and rows of a table whose header is the first row with the required columns."""
+    columns, lines, separator = _opened(path, required)
+    return [name for name in columns if name], _rows(path, columns, lines, separator)
+
+
+def count(path: Path, required: Collection[str], most: int) -> int:
+    """How many rows ``read`` would give, but no more than ``most``. It is far quicker."""
+    return sum(1 for _ in islice(_opened(path, required)[1], most))
+
+
+def _opened(path: Path, required: Collection[str]) -> tuple[list[str], _Lines, str]:
+    """The header, the lines of data below it, and the separator."""
     try:
         if path.stat().st_size > MOST_BYTES:
             raise SourceError(f"{path} is over {MOST_BYTES >> 20} MB, the limit for a manifest.")
@@ -59,7 +73,7 @@ def read(path: Path, required: Collection[str]) -> tuple[list[str], list[Row]]:
         for number, cells in lines:
             columns = list(map(column_name, cells))
             if set(required) <= set(columns):
-                return [name for name in columns if name], _rows(path, columns, lines, separator)
+                return columns, _data(lines, columns), separator
             if number > _HEADER_WITHIN:
                 break
     raise SourceError(
@@ -82,7 +96,7 @@ def write(path: Path, rows: Iterable[Sequence[object]]) -> None:
         csv.writer(file).writerows(map(as_text, row) for row in rows)
 
 
-def _lines(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _lines(path: Path, text: str, separator: str) -> _Lines:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
@@ -95,17 +109,20 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA) else cell
 
 
-def _rows(
-    path: Path, columns: list[str], lines: Iterator[tuple[int, list[str]]], separator: str
-) -> list[Row]:
+def _data(lines: _Lines, columns: list[str]) -> _Lines:
+    """The lines that are neither blank nor the header again."""
+    for number, cells in lines:
+        if any(cells) and any(a != b for a, b in zip_longest(map(column_name, cells), columns)):
+            yield number, cells
+
+
+def _rows(path: Path, columns: list[str], lines: _Lines, separator: str) -> list[Row]:
     for name in columns:
         if name and columns.count(name) > 1:
             raise SourceError(f"{path} has two columns named {name!r}. Rename or remove one.")
     last = max(i for i, name in enumerate(columns) if name)
     rows = []
     for number, cells in lines:
-        if not any(cells) or list(map(column_name, cells)) == columns:
-            continue
         where = f"{path}, row {number}"
         if any(cells[last + 1 :]):
             raise SourceError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -12,8 +13,8 @@ from eigenview.core.axes import ANGLES, MOST_AXES, TURN
 from eigenview.core.errors import OptionError, SourceError
 from eigenview.files.images import SUFFIXES, Image
 from eigenview.files.video import is_film
-from eigenview.sources import folder, manifest
-from eigenview.sources.views import Reading, StanceKey, View, Views, check_count, clean_name
+from eigenview.sources import folder, limits, manifest
+from eigenview.sources.views import Reading, StanceKey, View, Views, clean_name
 
 Source: TypeAlias = "str | PathLike[str] | np.ndarray | Iterable[Image]"
 Axes: TypeAlias = "str | Iterable[str] | Mapping[str, float]"
@@ -61,8 +62,8 @@ def gather(
     single = isinstance(source, str | PathLike)
     if not single and not isinstance(source, Iterable):
         raise SourceError(f"A source is a path or a list, not {type(source).__name__}.")
-    items: list[Any] = [source] if single else list(source)  # type: ignore[arg-type]
-    check_count(len(items))
+    items: list[Any] = [source] if single else list(islice(source, limits.MOST_VIEWS + 1))  # type: ignore[arg-type]
+    limits.check_count(len(items))
     if not items:
         raise SourceError("The source is empty. Give a folder, a manifest or some pictures.")
     if objects is not None and not all(map(_is_collection, items)):
@@ -70,6 +71,7 @@ def gather(
     elif parameters is not None or not all(isinstance(item, str | PathLike) for item in items):
         raise SourceError("Say what the pictures show: pass objects=, a name or one for each.")
     else:
+        limits.check_sources(list(map(Path, items)), reading, add_up=repeated != "replace")
         found = _merged(
             [(item, _read(Path(item), reading, objects, stances)) for item in items], repeated
         )
@@ -197,7 +199,8 @@ def _axis_name(text: str) -> str:
 
 def _check(views: list[View]) -> None:
     """Every view of an object has the same axes, with sane values, and no picture two labels."""
-    check_count(len(views))
+    limits.check_count(len(views))
+    limits.check_labels(views)
     firsts: dict[StanceKey, View] = {}
     labels: dict[Any, View] = {}
     for view in views:

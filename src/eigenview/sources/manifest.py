@@ -8,13 +8,14 @@ from eigenview.core.errors import SourceError, listed
 from eigenview.files import table
 from eigenview.sources.views import Reading, View, Views, clean_name
 
-_LABELS = ("file", "object", "stance", "mask")
+REQUIRED = ("file", "object")
+_LABELS = (*REQUIRED, "stance", "mask")
 LANDMARKS = tuple(f"{part}_{axis}" for part in ("left_eye", "right_eye", "mouth") for axis in "xy")
 
 
 def read(path: Path, reading: Reading) -> Views:
     """The views that a manifest lists. Its paths are relative to the manifest."""
-    columns, rows = table.read(path, ("file", "object"))
+    columns, rows = table.read(path, REQUIRED)
     axes = [name for name in columns if name in ANGLES or name in reading.periods]
     # A column of nothing but empty cells is no axis.
     axes = [name for name in axes if any(row.cells[name] for row in rows)]
@@ -23,7 +24,7 @@ def read(path: Path, reading: Reading) -> Views:
         found.notes.append(f"{path}: ignored the column {listed(unused)}; --axis NAME learns one.")
 
     for row in rows:
-        for column in ("file", "object"):
+        for column in REQUIRED:
             if not row.cells[column]:
                 raise SourceError(f"{row.where}: {column} is empty. Fill it in, or delete the row.")
         image, mask = (_path(path, row.cells.get(column, "")) for column in ("file", "mask"))

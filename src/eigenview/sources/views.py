@@ -5,10 +5,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from eigenview.core.errors import SourceError
 from eigenview.files.images import Image
-
-MOST_VIEWS = 1_000_000
 
 
 class StanceKey(NamedTuple):
@@ -79,12 +76,6 @@ class Reading:
     numbers: str | None = None
     span: float | None = None
     periods: dict[str, float] = field(default_factory=dict)  # the axes that the user declared
-
-
-def check_count(views: int) -> None:
-    """Refuse more views than a model may have."""
-    if views > MOST_VIEWS:
-        raise SourceError(f"There are {views:,} views; the limit is {MOST_VIEWS:,}.")
 
 
 def clean_name(text: object) -> str:

@@ -1,0 +1,86 @@
+"""Refuse a source that is too large for a model, before the work of reading it."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from eigenview.core.errors import SourceError
+from eigenview.files import container, table
+from eigenview.files.images import SUFFIXES
+from eigenview.files.video import is_film
+from eigenview.sources import manifest
+from eigenview.sources.pattern import compile_pattern
+from eigenview.sources.views import Reading, View, clean_name
+
+MOST_VIEWS = 250_000  # so many fit in a model file's header, with three axes and usual names
+
+# Bytes of that header, measured on saved models and rounded up.
+_VIEW_BYTES, _VALUE_BYTES = 110, 36  # besides the names
+_STANCE_BYTES = 3000  # the list of its arrays
+
+
+def check_count(views: int) -> None:
+    """Refuse more views than a model may have."""
+    if views > MOST_VIEWS:
+        raise SourceError(f"There are over {MOST_VIEWS:,} views, which is the limit. Give fewer.")
+
+
+def check_sources(paths: Sequence[Path], reading: Reading, *, add_up: bool) -> None:
+    """The same for sources that have not been read. Counting stops at the limit."""
+    total = 0
+    for path in paths:
+        total = total if add_up else 0
+        total += _count(path, reading, MOST_VIEWS + 1 - total)
+        check_count(total)
+
+
+def check_labels(views: Sequence[View]) -> None:
+    """Refuse views whose labels a model file could not hold."""
+    if (size := header_bytes(views)) > container.MOST_HEADER_BYTES:
+        raise SourceError(
+            f"The labels of these views would take {size / 1e6:,.0f} MB, and a model holds "
+            f"{container.MOST_HEADER_BYTES / 1e6:,.0f} MB. Give fewer views or objects, "
+            "or shorter names."
+        )
+
+
+def header_bytes(views: Sequence[View]) -> int:
+    """What these views add to a model file's header, at the most."""
+    names = "".join(f"{v.object}{v.stance}{v.name}{''.join(v.parameters)}" for v in views)
+    values = sum(len(view.parameters) + (view.frame is not None) for view in views)
+    return (
+        len(json.dumps(json.dumps(json.dumps(names))))  # the header is JSON, three deep
+        + _VIEW_BYTES * len(views)
+        + _VALUE_BYTES * values
+        + _STANCE_BYTES * len({view.key for view in views})
+    )
+
+
+def _count(path: Path, reading: Reading, most: int) -> int:
+    if path.is_dir():
+        return sum(1 for _ in islice(_pictures(path, reading), most))
+    if path.suffix.lower() in SUFFIXES or is_film(path) or not path.is_file():
+        return 1
+    return table.count(path, manifest.REQUIRED, most)
+
+
+def _pictures(folder: Path, reading: Reading) -> Iterator[str]:
+    """The names of a folder's views. It is making and sorting paths that takes the time."""
+    endings, seen = tuple(SUFFIXES), set()
+    pattern = reading.pattern and compile_pattern(clean_name(reading.pattern), reading.periods)
+    depth = len(re.split(r"[/\\]", reading.pattern or ""))
+    for root, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(root)) in seen:  # a link back up
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = [each for each in folders if not each.startswith((".", "__MACOSX", "@eaDir"))]
+        above = Path(root).parts
+        for name in names:
+            if name.lower().endswith(endings) and not name.startswith("."):
+                text = clean_name("/".join((*above, name)[-depth:]))
+                if not pattern or any(map(pattern.fullmatch, (text, text.rpartition(".")[0]))):
+                    yield name
