@@ -1,6 +1,8 @@
+import struct
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 import pytest
 
 import eigenview
@@ -100,3 +102,32 @@ def test_bad_input(tmp_path, refused):
         eigenview.compress(TURN, tmp_path / "a", dimensions=3, quality=30)
     with refused("PSNR"):
         eigenview.compress(TURN, tmp_path / "a", quality=90)
+
+
+@pytest.mark.parametrize("ending", ["tif", "gif", "webp", "png"])
+def test_a_file_of_several_pages_is_refused(tmp_path, refused, ending):
+    first, *others = map(PIL.Image.fromarray, TURN[:3])
+    first.save(tmp_path / f"one.{ending}")
+    assert list(eigenview.compress(tmp_path, tmp_path / "a")) == [f"one.{ending}"]
+    for name in ("x", "y"):
+        first.save(tmp_path / f"{name}.{ending}", save_all=True, append_images=others)
+    with refused(f"pages or frames in x.{ending}, y.{ending}, and"):
+        eigenview.compress(tmp_path, tmp_path / "b")
+    assert not (tmp_path / "b").exists()
+
+
+def test_a_preview_is_no_page_but_a_stereo_view_is(tmp_path, refused):
+    photo, path = PIL.Image.fromarray(TURN[0]), tmp_path / "camera.jpg"
+    photo.save(path, "MPO", save_all=True, append_images=[photo.reduce(4)])
+    photo, preview = photo.copy(), photo.reduce(4)
+    preview.encoderinfo = {"tiffinfo": {254: 1}}
+    photo.save(tmp_path / "scan.tif", save_all=True, append_images=[preview])
+    archive = eigenview.compress(tmp_path, tmp_path / "a")
+    assert [each.shape for each in archive.values()] == [TURN[0].shape] * 2
+
+    content = bytearray(path.read_bytes())
+    second = content.index(b"MPF") + 4 + 50 + 16  # past the index's tags and its first entry
+    struct.pack_into("<L", content, second, 0x020002)  # its type is now "disparity"
+    path.write_bytes(content)
+    with refused("frames in camera.jpg, and"):
+        eigenview.compress(tmp_path, tmp_path / "a")

@@ -12,6 +12,7 @@ import numpy as np
 
 from eigenview.compression.archive import MOST_VALUES, VERSION, Archive, is_safe
 from eigenview.compression.codec import Code
+from eigenview.compression.pages import refuse_further_pages
 from eigenview.core.errors import ImageError, OptionError, SourceError, listed
 from eigenview.core.options import checked
 from eigenview.core.threads import Progress, in_order, silent
@@ -118,4 +119,5 @@ def _read(named: dict[str, Image], bgr: bool) -> dict[str, np.ndarray]:
     results = dict(zip(named, in_order(read, named), strict=True))
     if faults := [each for each in results.values() if isinstance(each, str)]:
         raise ImageError(" ".join(faults[:100]))
+    refuse_further_pages(named)
     return {name: each for name, each in results.items() if not isinstance(each, str)}
