@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image
 
 import eigenview
-from benchmarks import speed
-from benchmarks.common import Split, header, one_by_one, row, sides
+from benchmarks import common, speed
+from benchmarks.common import Split, data, header, one_by_one, row, sides
 from benchmarks.photographs import CHECKED_ON, patch_of, photograph
 
 
@@ -61,6 +61,8 @@ def faces():
     print()
     _strangers()
     print()
+    _small_models()
+    print()
     _photographs()
     print()
     speed.columns()
@@ -98,11 +100,35 @@ def _strangers():
         for seed in range(20):
             known = np.random.default_rng(seed).permutation(np.unique(learn.objects))[:people]
             kept = np.isin(learn.objects, known) & (np.arange(len(learn.images)) % 5 < pictures)
-            scores = test.evaluate(learned(learn.where(kept), cropped=True))
-            draws.append((scores.named, scores.strangers_named, scores.misnamed))
-        named, false, wrong = np.transpose(draws)
-        figures = f"{named.mean():.1%}, {named.min():.0%}", f"{false.mean():.1%}, {false.max():.0%}"
-        row(f"{people} known, {pictures} picture(s) each", *figures, f"{wrong.mean():.1%}")
+            draws.append(test.evaluate(learned(learn.where(kept), cropped=True)))
+        _row_of_draws(people, pictures, draws)
+
+
+def _small_models():
+    header(
+        "`real/yale`, uncropped, 20 draws",
+        "Known faces named: mean, worst",
+        "Strangers named: mean, worst",
+        "Misnamed",
+    )
+    paths = sorted(data("real", "yale").glob("*.gif"))
+    photos = Split(
+        list(map(common.picture, paths)), np.array([p.name.split(".")[0] for p in paths]), {}
+    )
+    for people, pictures in ((5, 5), (5, 1), (3, 3), (3, 1), (2, 3), (1, 3), (1, 1)):
+        draws = []
+        for seed in range(20):
+            random, kept = np.random.default_rng(seed), np.zeros(len(paths), bool)
+            for name in random.permutation(np.unique(photos.objects))[:people]:
+                kept[random.permutation(np.flatnonzero(photos.objects == name))[:pictures]] = True
+            draws.append(photos.where(~kept).evaluate(learned(photos.where(kept))))
+        _row_of_draws(people, pictures, draws)
+
+
+def _row_of_draws(people, pictures, draws):
+    named, false, wrong = np.transpose([(s.named, s.strangers_named, s.misnamed) for s in draws])
+    figures = f"{named.mean():.1%}, {named.min():.0%}", f"{false.mean():.1%}, {false.max():.0%}"
+    row(f"{people} known, {pictures} picture(s) each", *figures, f"{wrong.mean():.1%}")
 
 
 def _photographs():

@@ -56,7 +56,9 @@ def learn_crops(people, shots=4, **options):
     )
 
 
-@pytest.mark.parametrize(("people", "shots"), [(12, 4), (12, 1), (3, 4), (1, 4)])
+@pytest.mark.parametrize(
+    ("people", "shots"), [(32, 4), (12, 4), (12, 1), (3, 4), (3, 1), (1, 4), (1, 3), (1, 1)]
+)
 def test_people_are_named_and_strangers_are_not(people, shots, tmp_path):
     learn_crops(range(people), shots).save(tmp_path / "m")
     model = eigenview.load(tmp_path / "m")

@@ -64,6 +64,44 @@ def test_faces(data, split, right):
     assert scores.statuses.get("not_a_face", 0) <= 0.02 * scores.views
 
 
+@pytest.mark.parametrize(
+    ("people", "pictures", "named"), [(1, 1, 0.6), (2, 1, 0.5), (3, 3, 0.8), (5, 5, 0.9)]
+)
+def test_a_small_model_of_photographs_names_few_strangers(data, people, pictures, named):
+    photos = np.array(sorted(data.glob("real/yale/*.gif"))).reshape(8, 7)
+    random, shares = np.random.default_rng(0), []
+    for _ in range(4):
+        drawn = random.permuted(random.permutation(photos), axis=1)
+        learned = drawn[:people, :pictures].ravel().tolist()
+        tried = [each for each in photos.ravel() if each not in learned]
+        model = eigenview.faces.learn(learned, objects=[each.name[:9] for each in learned])
+        scores = eigenview.evaluate(model, tried, objects=[each.name[:9] for each in tried])
+        shares.append((scores.named, scores.strangers_named, scores.misnamed))
+    right, strangers, misnamed = np.mean(shares, axis=0)
+    assert right >= named and strangers <= 0.05 and misnamed == 0
+
+
+@pytest.mark.parametrize(("people", "pictures"), [(1, 1), (3, 1), (3, 3), (12, 1), (20, 3)])
+def test_strangers_under_the_same_lamp_are_not_named(data, people, pictures):
+    paths = sorted(data.glob("yaleb/*/*A[+-]0[01]?E[+-][01]0.png"))
+    names, faces = np.array([each.parent.name for each in paths]), list(map(images.read, paths))
+    random, shares = np.random.default_rng(0), []
+    for _ in range(10):
+        known = random.permutation(np.unique(names))[:people]
+        kept = [i for n in known for i in random.permutation(np.flatnonzero(names == n))[:pictures]]
+        model = eigenview.faces.learn([faces[i] for i in kept], objects=names[kept], cropped=True)
+        shares.append(eigenview.evaluate(model, faces, objects=names).strangers_named)
+    assert np.mean(shares) <= 0.05
+
+
+def test_mirror_images_may_be_learned_too(data):
+    faces = [images.read(data / f"orl/s{n}/{i}.pgm") for n in (1, 2, 3) for i in range(1, 6)]
+    both, names = faces + [each[:, ::-1] for each in faces], ["s1", "s2", "s3"]
+    model = eigenview.faces.learn(both, objects=np.tile(np.repeat(names, 5), 2), cropped=True)
+    scores = eigenview.evaluate(model, data / "splits/orl-test.csv")
+    assert scores.named >= 0.8 and scores.strangers_named <= 0.05
+
+
 def test_every_sample_file_is_read_in_its_true_colours_or_refused(data):
     """OpenCV's own decoders are the independent answer."""
     read = 0

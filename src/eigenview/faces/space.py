@@ -7,11 +7,11 @@ import numpy as np
 
 from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.manifold import Manifold
-from eigenview.core.vectors import unit
 from eigenview.faces.features import EDGES, faces
 from eigenview.faces.line_up import lined_up, relief
 from eigenview.faces.non_faces import non_faces
-from eigenview.faces.whitening import Whitening, class_means
+from eigenview.faces.threshold import mirror_threshold, stranger_threshold, usual_threshold
+from eigenview.faces.whitening import Whitening, are_few, compared
 from eigenview.imaging.features.builtin import Describe
 from eigenview.imaging.regions import Regions
 from eigenview.learning.appearance import Appearance
@@ -21,18 +21,9 @@ from eigenview.learning.record import MARGIN, Record
 from eigenview.learning.settings import Settings
 from eigenview.sources.views import StanceKey
 
-_FOLDS = 5
 _SAMPLED = 100  # faces, to tell them from other things
-_MOST_TRIED = 600
 
 # These were chosen with all of ORL in view.
-_FEWEST_PEOPLE = 12  # with fewer, a face space of them would not serve for strangers
-_STRANGERS_LET_IN = 0.03  # of those who were left out
-_FEW_STRANGERS, _CAUTION = 50, 0.97  # so few miss the nearest ones, so the threshold is lowered
-_USUAL_THRESHOLDS = {"faces": 1.05, "pixels": 0.15}  # strangers seldom come nearer,
-_USUAL_THRESHOLD = 0.25  # and with other features, than this
-_FEW_VIEWS_ROOM = 0.15  # over the number of views: the share by which few of them widen that
-_REACH = 1.4  # times the distance of a person's own pictures, when they are left out
 _FACE_LIKE = 0.57  # of the way from other things to the learned faces, if those are of many people,
 _HALF_AS_LIKE = 3  # and half of that for so many
 _FROM_FACE_SPACE = (
@@ -72,15 +63,19 @@ class FaceSpace:
         trimmed = regions.trimmed(MARGIN)
         people = np.unique([label.object for label in record.labels], return_inverse=True)[1]
         samples = [describe(trimmed)]
-        few = people.max() + 1 < _FEWEST_PEOPLE
+        few = are_few(people, settings)
         if settings.whiten and (few or len(people) < 2 * people.max() + 2):
             # So few pictures show little of how a face varies, so shifted ones stand in.
             for shift in ((3, 0), (-3, 0), (0, 3), (0, -3)):
                 shifted = regions.but(patches=np.roll(regions.patches, shift, (2, 3)))
                 samples.append(describe(shifted.trimmed(MARGIN)))
 
-        whitening, vectors = _compared(np.stack(samples), people, settings, few=few)
-        threshold = max(_threshold(np.stack(samples), people, settings), LEAST_THRESHOLD)
+        whitening, vectors = compared(np.stack(samples), people, settings, few=few)
+        threshold = stranger_threshold(np.stack(samples), people, settings)
+        if few and settings.whiten:
+            mirrored = describe(trimmed.but(patches=trimmed.patches[..., ::-1].copy()))
+            threshold = min(threshold, mirror_threshold(samples[0], mirrored, whitening, vectors))
+        threshold = max(threshold, LEAST_THRESHOLD)
         if describe is faces:
             direction, bar = _discriminant(trimmed, people.max() + 1)
         else:
@@ -131,50 +126,6 @@ def _person(
     )
 
 
-def _compared(
-    samples: np.ndarray, people: np.ndarray, settings: Settings, *, few: bool
-) -> tuple[Whitening, np.ndarray]:
-    """The whitening of ``samples``, shape (copies, views, length), and each view's vector."""
-    features, rows, classes = samples[0], np.vstack(list(samples)), np.tile(people, len(samples))
-    if not settings.whiten:
-        return Whitening(features.mean(axis=0), features[:0]), features
-    if few:
-        whitening = Whitening.of_few(rows, classes)
-    else:
-        whitening = Whitening.fit(Eigenspace.fit(rows, settings.dimensions), rows, classes)
-    vectors = whitening(features)
-    # Halfway to the person's mean, a picture keeps less of its own accidents.
-    return whitening, unit(vectors + class_means(vectors, people))
-
-
-def _threshold(samples: np.ndarray, people: np.ndarray, settings: Settings) -> float:
-    """Leave people out, learn without them, and see how near they come."""
-    few = people.max() + 1 < _FEWEST_PEOPLE
-
-    def left_out(folds: np.ndarray) -> list[float]:
-        distances = []
-        for out in (folds == fold for fold in range(folds.max() + 1)):
-            if out.any() and not out.all():
-                whitening, vectors = _compared(samples[:, ~out], people[~out], settings, few=few)
-                tried = whitening(samples[0, out][:: 1 + out.sum() // _MOST_TRIED])
-                distances += np.sqrt(np.maximum(2 - 2 * (tried @ vectors.T).max(1), 0)).tolist()
-        return distances
-
-    strangers = left_out(people % _FOLDS)
-    trust = _CAUTION if few or len(strangers) < _FEW_STRANGERS else 1.0
-    threshold = trust * float(np.quantile(strangers, _STRANGERS_LET_IN)) if strangers else np.inf
-    if not few:
-        return threshold
-    # So few people say little of strangers, but their own pictures show how far a face moves.
-    own = left_out(np.where(np.bincount(people)[people] > 3, np.arange(len(people)) % 3, -1))
-    usual = _usual(settings) * (1 + _FEW_VIEWS_ROOM / len(people))
-    return min(threshold, usual, _REACH * float(np.quantile(own, 0.9)) if own else np.inf)
-
-
-def _usual(settings: Settings) -> float:
-    return _USUAL_THRESHOLDS.get(settings.name_features, _USUAL_THRESHOLD)
-
-
 def _discriminant(learned: Regions, people: int) -> tuple[np.ndarray, float]:
     """Fisher's direction from other things to faces, and the bar along it."""
     patches = learned.patches[:: 1 + len(learned.patches) // _SAMPLED]
@@ -202,7 +153,7 @@ def _distances(space: Eigenspace, vectors: np.ndarray) -> np.ndarray:
 def _greatest_distance(vectors: np.ndarray, people: np.ndarray, settings: Settings) -> float:
     """How far from face space the faces of people who were left out of it lie."""
     if people.max() < 2:
-        return _FROM_FACE_SPACE * _usual(settings)
+        return _FROM_FACE_SPACE * usual_threshold(settings)
     folds = (people % 3 == fold for fold in range(3))
     left_out = [
         _distances(Eigenspace.fit(vectors[~out], settings.dimensions), vectors[out])

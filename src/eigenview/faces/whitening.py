@@ -6,10 +6,13 @@ import numpy as np
 
 from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.vectors import unit
+from eigenview.learning.settings import Settings
 
 _SHRINKAGE = 0.3  # of the mean variance, added to each so that a few samples cannot mislead
 _SMALL_VARIANCE = 0.001  # of vectors of length 1
 _MOST_DAMPED = 120
+# In draws of up to 30 people from ORL and Yale B, a whitened space of them let more strangers in.
+_FEWEST_PEOPLE, _FEWEST_UNWHITENED = 32, 12
 
 
 class Whitening(NamedTuple):
@@ -41,6 +44,27 @@ class Whitening(NamedTuple):
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         """Map some vectors, a row each."""
         return unit((vectors - self.mean) @ self.matrix.T) if len(self.matrix) else vectors
+
+
+def are_few(people: np.ndarray, settings: Settings) -> bool:
+    """Whether a face space of these people, a number for each view, would not serve for others."""
+    return bool(people.max() + 1 < (_FEWEST_PEOPLE if settings.whiten else _FEWEST_UNWHITENED))
+
+
+def compared(
+    samples: np.ndarray, people: np.ndarray, settings: Settings, *, few: bool
+) -> tuple[Whitening, np.ndarray]:
+    """The whitening of ``samples``, shape (copies, views, length), and each view's vector."""
+    features, rows, classes = samples[0], np.vstack(list(samples)), np.tile(people, len(samples))
+    if not settings.whiten:
+        return Whitening(features.mean(axis=0), features[:0]), features
+    if few:
+        whitening = Whitening.of_few(rows, classes)
+    else:
+        whitening = Whitening.fit(Eigenspace.fit(rows, settings.dimensions), rows, classes)
+    vectors = whitening(features)
+    # Halfway to the person's mean, a picture keeps less of its own accidents.
+    return whitening, unit(vectors + class_means(vectors, people))
 
 
 def class_means(vectors: np.ndarray, classes: np.ndarray) -> np.ndarray:
