@@ -23,7 +23,7 @@ from eigenview.learning.symmetry import Symmetry
 from eigenview.sources.views import StanceKey
 
 # Raise this whenever the same record would give another cache; saved ones are then rebuilt.
-STAMP = 3
+STAMP = 4
 
 Number = Annotated[float, Meta(gt=-1e10, lt=1e10)]
 _Order = Annotated[int, Meta(ge=0, le=MOST_ORDER)]

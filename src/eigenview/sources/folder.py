@@ -3,7 +3,8 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from eigenview.sources.views import Reading, View, Views, clean_name, natural
 
 # A dash is a minus sign only after another separator: "mug-30" is 30, and "mug_-30" is -30.
 _NUMBER = re.compile(r"((?:(?<![^\W_])-)?[0-9]+(?:\.[0-9]+)?)")
+_ENDINGS = tuple(SUFFIXES)
 _SEPARATORS = "_-. (+"
 _AXIS_WORD = re.compile(rf"[_\W](?:{'|'.join(ANGLES)}|lamp|elev|el|rot|angle|cam)[_\W]*$", re.I)
 _SETTLE = 'Use a manifest, or --pattern to say what names mean: "{object}_r{pose}_l{light}.png".'
@@ -26,13 +28,23 @@ def pictures_in(folder: Path) -> tuple[list[Path], list[Path]]:
     """The pictures in and below a folder, in natural order, and the other files."""
     pictures: list[Path] = []
     others: list[Path] = []
-    for path in _walk(folder, frozenset()):
-        hidden = path.name.startswith(".")
-        (pictures if path.suffix.lower() in SUFFIXES and not hidden else others).append(path)
+    for entry in _walk(folder, frozenset()):
+        (pictures if _is_picture(entry.name) else others).append(Path(entry.path))
     return sorted(pictures, key=lambda path: natural(str(path))), others
 
 
-def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+def count(folder: Path, reading: Reading, most: int) -> int:
+    """How many pictures ``read`` would take, but no more than ``most``. It makes no Path."""
+    files = (entry.path for entry in _walk(folder, frozenset()) if _is_picture(entry.name))
+    wanted = filter(_matcher(reading), files) if reading.pattern else files
+    return sum(1 for _ in islice(wanted, most))
+
+
+def _is_picture(name: str) -> bool:
+    return name.lower().endswith(_ENDINGS) and not name.startswith(".")
+
+
+def _walk(folder: Path, above: frozenset[Path]) -> Iterator[os.DirEntry[str]]:
     if (real := folder.resolve()) in above:  # a link back up
         return
     try:
@@ -43,7 +55,7 @@ def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
         ) from None
     for entry in entries:
         if not entry.is_dir():
-            yield folder / entry.name
+            yield entry
         elif not entry.name.startswith((".", "__MACOSX", "@eaDir")):
             yield from _walk(folder / entry.name, above | {real})
 
@@ -75,16 +87,25 @@ def skipped(folder: Path, files: Collection[Path], why: str = "not pictures") ->
     return [f"{folder}: skipped {len(files)} file(s), {why}: {names}."] if files else []
 
 
-def _by_pattern(
-    folder: Path, pictures: list[Path], reading: Reading
-) -> tuple[list[View], list[Path]]:
+def _matcher(reading: Reading) -> Callable[[str], re.Match[str] | None]:
+    """What matches the end of a path with the pattern, which may leave the suffix out."""
     assert reading.pattern is not None
     pattern = compile_pattern(clean_name(reading.pattern), reading.periods)
     depth = len(re.split(r"[/\\]", reading.pattern))
-    views, unmatched = [], []
+
+    def match(path: str) -> re.Match[str] | None:
+        text = clean_name("/".join(path.split(os.sep)[-depth:]))  # noqa: PTH206 - Path is slow
+        return pattern.fullmatch(text) or pattern.fullmatch(text.rpartition(".")[0])
+
+    return match
+
+
+def _by_pattern(
+    folder: Path, pictures: list[Path], reading: Reading
+) -> tuple[list[View], list[Path]]:
+    match, views, unmatched = _matcher(reading), [], []
     for path in pictures:
-        text = clean_name("/".join(path.parts[-depth:]))
-        if not (found := pattern.fullmatch(text) or pattern.fullmatch(text.rpartition(".")[0])):
+        if not (found := match(str(path))):
             unmatched.append(path)
             continue
         fields = found.groupdict()

@@ -1,19 +1,15 @@
 """Refuse a source that is too large for a model, before the work of reading it."""
 
 import json
-import os
-import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from pathlib import Path
 
 from eigenview.core.errors import SourceError
 from eigenview.files import container, table
 from eigenview.files.images import SUFFIXES
 from eigenview.files.video import is_film
-from eigenview.sources import manifest
-from eigenview.sources.pattern import compile_pattern
-from eigenview.sources.views import Reading, View, clean_name
+from eigenview.sources import folder, manifest
+from eigenview.sources.views import Reading, View
 
 MOST_VIEWS = 250_000  # so many fit in a model file's header, with three axes and usual names
 
@@ -61,26 +57,7 @@ def header_bytes(views: Sequence[View]) -> int:
 
 def _count(path: Path, reading: Reading, most: int) -> int:
     if path.is_dir():
-        return sum(1 for _ in islice(_pictures(path, reading), most))
+        return folder.count(path, reading, most)
     if path.suffix.lower() in SUFFIXES or is_film(path) or not path.is_file():
         return 1
     return table.count(path, manifest.REQUIRED, most)
-
-
-def _pictures(folder: Path, reading: Reading) -> Iterator[str]:
-    """The names of a folder's views. It is making and sorting paths that takes the time."""
-    endings, seen = tuple(SUFFIXES), set()
-    pattern = reading.pattern and compile_pattern(clean_name(reading.pattern), reading.periods)
-    depth = len(re.split(r"[/\\]", reading.pattern or ""))
-    for root, folders, names in os.walk(folder, followlinks=True):
-        if (real := os.path.realpath(root)) in seen:  # a link back up
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = [each for each in folders if not each.startswith((".", "__MACOSX", "@eaDir"))]
-        above = Path(root).parts
-        for name in names:
-            if name.lower().endswith(endings) and not name.startswith("."):
-                text = clean_name("/".join((*above, name)[-depth:]))
-                if not pattern or any(map(pattern.fullmatch, (text, text.rpartition(".")[0]))):
-                    yield name
