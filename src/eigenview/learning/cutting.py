@@ -15,18 +15,14 @@ from eigenview.core.errors import EigenviewError, ImageError
 from eigenview.core.threads import Progress, batches, in_order, silent
 from eigenview.files.video import Film, Frame
 from eigenview.imaging.detections import detections_of, read_mask
-from eigenview.imaging.features.builtin import gradients
-from eigenview.imaging.quality import sharpness
-from eigenview.imaging.regions import Regions, joined
+from eigenview.imaging.regions import Regions
 from eigenview.imaging.scene import Picture, Scene
 from eigenview.imaging.segmentation.finders import Finder
 from eigenview.imaging.segmentation.platter import Platter, find_platter, off_platter
-from eigenview.learning.record import MARGIN
+from eigenview.learning.filming import Shot, shots_of, turn_of
 from eigenview.learning.settings import Settings
-from eigenview.sources.film import find_turn
 from eigenview.sources.views import View
 
-_MOST_FRAMES = 2000  # kept of a film; a longer one is thinned as it is read
 _PLATTER_SAMPLES = 5
 _MOST_NAMED = 100
 HOPELESS = (
@@ -124,31 +120,18 @@ class Cutter:
         pictures = (self._prepared(scene.picture(each.pixels)) for each in opening)
         platter = self._noted(view.object, self._platter(pictures))
 
-        def cut(frame: Frame) -> tuple[int, float, Regions]:
-            return (
-                frame.number,
-                frame.time,
-                self._cut(self._prepared(scene.picture(frame.pixels)), platter),
-            )
+        def pixels(frame: Frame) -> np.ndarray:
+            return self._prepared(scene.picture(frame.pixels)).pixels
 
-        seen, stride = [], 1
-        for number, time, regions in in_order(
-            cut, (each for each in film if each.number % stride == 0)
-        ):
-            self._progress(f"Reading {view.name}", number + 1, film.length)
-            if len(regions.patches):
-                seen.append((number, time, regions))
-            if len(seen) > _MOST_FRAMES:
-                stride *= 2
-                seen = [each for each in seen if each[0] % stride == 0]
+        def cut(frame: Frame) -> Shot:
+            picture = self._prepared(scene.picture(frame.pixels))
+            return Shot.of(frame, picture.pixels, self._cut(picture, platter))
+
+        seen = shots_of(film, cut, partial(self._progress, f"Reading {view.name}"))
         if not seen:
             raise ImageError(f"Nothing stands out from the backdrop in {view.where}. {HOPELESS}")
-        numbers, times, cuts = zip(*seen, strict=True)
-        regions = joined(cuts).trimmed(MARGIN)
         try:
-            turn = find_turn(
-                view.where, np.array(times), gradients(regions), sharpness(regions), span
-            )
+            turn = turn_of(view.where, film, seen, pixels, span)
         except EigenviewError as error:
             raise type(error)(
                 f"{error} Note: {film.shortfall}." if film.shortfall else str(error)
@@ -158,10 +141,10 @@ class Cutter:
             Cut(
                 replace(
                     view,
-                    name=f"{view.name} #{numbers[i]}",
+                    name=f"{view.name} #{seen[i].number}",
                     parameters={"pose": angle} | view.parameters,
                 ),
-                cuts[i],
+                seen[i].regions,
             )
             for i, angle in zip(turn.frames.tolist(), turn.angles.tolist(), strict=True)
         ]

@@ -1,20 +1,26 @@
-"""Find one steady turn in a film, and give its frames their angles."""
+"""Find one turn in a film, and give its frames their angles.
 
-from itertools import pairwise
+The looks of the frames tell where the turn closes. A clock spreads the angles between: the film's
+own if the turn was steady, and otherwise the degrees that were measured from the motion.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from eigenview.core.axes import TURN
 from eigenview.core.errors import SourceError
+from eigenview.sources.motion.measure import Motion, measurements
+from eigenview.sources.motion.verdict import Trial, measured_clock
+from eigenview.sources.repeats import Repeat, moving, repeat_of, smoothest_first
 
 _STEP = 10.0  # degrees between the views that are kept
-_WAYPOINTS = 400  # at most, for the search for the period
-_NOISIEST = 0.14  # of the typical distance between views
 _STEADY = 0.003  # turns whose lengths differ by less than this share were equally quick
-_JUMP = 0.012  # a step this long is no noise
-_LEAST_CHANGE = 0.04  # an object that changes less than this as it turns shows no turn
-_SPAN = "Give the degrees from where it starts moving to where it stops with --span"
+_SLIP = 1.5  # degrees by which a steady film may miss its repeat
+_STALL = 4  # times as long as the waits for the key frames before and after
+_STEADY_RUN = 25.0  # degrees; a hand does not repeat its own pace for so long
 
 
 class Turn(NamedTuple):
@@ -25,37 +31,133 @@ class Turn(NamedTuple):
     note: str
 
 
+class _Spread(NamedTuple):
+    """What a clock makes of the frames."""
+
+    degrees: np.ndarray  # of each frame, not wrapped
+    kept: np.ndarray  # whether it is of the one turn that is learned
+    pace: float  # degrees for each unit of the clock
+
+
 def find_turn(
-    name: str, times: np.ndarray, vectors: np.ndarray, sharpness: np.ndarray, span: float | None
+    name: str,
+    times: np.ndarray,
+    looks: Sequence[np.ndarray],
+    sharpness: np.ndarray,
+    motion: Motion,
+    span: float | None,
 ) -> Turn:
-    """The turn in a film whose frames look like ``vectors``. ``name`` is for messages."""
+    """The turn in a film.
+
+    Args:
+        name: The film, for messages.
+        times: Of its frames.
+        looks: A vector for each frame, of the object's crop and then of a fixed window.
+        sharpness: Of each frame.
+        motion: What moves in it.
+        span: The degrees from where the motion starts to where it ends, if the user stated them.
+    """
     if len(times) < 2:
         raise SourceError(f"{name} has only one frame with an object in it. Film a whole turn.")
-    frames, times = _moving(times, vectors)
-    vectors = vectors[frames]
+    blank = motion.blank(len(times))
+    frames, times, repeat = _course(name, times, looks, blank, span)
+
+    def spread(clock: np.ndarray) -> _Spread:
+        return _over_turn(clock, repeat) if repeat and span is None else _over(clock, span or 0)
+
+    steady, trials = spread(times), []
+    key_times = np.interp(motion.keys, frames, times)
+    for degrees, deviation, gain in measurements(motion, key_times * steady.pace):
+        clock = np.interp(times, key_times, degrees)
+        angles, kept, pace = spread(clock)
+        apart = (angles - steady.degrees)[kept | steady.kept if span else steady.kept]
+        trials.append(Trial(clock, 1 / pace, deviation * pace, gain, float(np.abs(apart).max())))
+    uneven = _stalls(key_times, blank[motion.keys[:-1]]) or bool(repeat and _slips(times, repeat))
+    clock = measured_clock(name, trials, span, uneven=uneven)
+    degrees, kept, _ = steady if clock is None else spread(clock)
+
+    kept &= degrees >= np.maximum.accumulate(degrees)  # a hand may fall back a little
+    frames, degrees = frames[kept], degrees[kept]
+    chosen = _sharpest(degrees, sharpness[frames], 1 if span is None else abs(span) / TURN)
+    how = "taken to be steady" if clock is None else "measured from its motion, which is uneven"
+    if span is None:
+        note = f"angles inferred from a film: 0 is its first frame, and the turn is {how}"
+        return Turn(frames[chosen], degrees[chosen] % TURN, note)
+    note = f"angles spread over {span:g} degrees of a film, {how}"
+    return Turn(frames[chosen], degrees[chosen] * np.sign(span), note)
+
+
+def _course(
+    name: str, times: np.ndarray, looks: Sequence[np.ndarray], blank: np.ndarray, span: float | None
+) -> tuple[np.ndarray, np.ndarray, Repeat | None]:
+    """The frames that move on, their times without the pauses, and where they repeat."""
+    stillest, looks = looks[-1], smoothest_first(looks)
     if span is not None:
+        frames, clock = moving(times, [looks[0], stillest], blank)
         if len(frames) < 2:
             raise SourceError(f"Nothing moves in {name}. Film the object turning.")
-        angles = times * span / max(times[-1], 1e-9)
-        pace = abs(span) / max(times[-1], 1e-9)
-        kept = np.abs(angles - angles[-1]) < TURN - 1e-6
-        note = f"angles spread over {span:g} degrees of a film, taken to be steady"
-    else:
-        start, period, end, steady = _period(name, times, vectors)
-        pace = TURN / period
-        angles = (times - start) * pace % TURN
-        # The first frame of the turn would repeat the last, so start just after it.
-        kept = (times <= end) & (times > end - period + 0.4 * _STEP / pace)
-        note = (
-            "angles inferred from a film: 0 is its first frame, and the turn is taken to be steady"
-        )
-        if not steady:
-            note += " (its speed was still changing, so film a longer run for exact angles)"
-    frames, angles = frames[kept], angles[kept]
-    chosen = _sharpest(
-        times[kept] * pace, sharpness[frames], 1 if span is None else abs(span) / TURN
-    )
-    return Turn(frames[chosen], angles[chosen], note)
+        with suppress(SourceError):
+            return frames, clock, repeat_of(name, looks[0][frames])
+        return frames, clock, None
+    errors = []
+    for vectors in looks:
+        frames, clock = moving(times, [vectors, stillest], blank)
+        try:
+            return frames, clock, repeat_of(name, vectors[frames])
+        except SourceError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _over(clock: np.ndarray, span: float) -> _Spread:
+    """A stated span, of which the last turn is kept."""
+    pace = abs(span) / max(clock[-1] - clock[0], 1e-9)
+    degrees = (clock - clock[0]) * pace
+    return _Spread(degrees, degrees[-1] - degrees < TURN - 1e-6, pace)
+
+
+def _read(clock: np.ndarray, places: np.ndarray | float) -> np.ndarray:
+    beyond = clock[-1] + np.median(np.diff(clock))
+    return np.asarray(np.interp(places, np.arange(len(clock) + 1), np.r_[clock, beyond]))
+
+
+def _periods(clock: np.ndarray, repeat: Repeat) -> tuple[np.ndarray, np.ndarray]:
+    """How long the turn took that ends at each repeat, and the indices of those that agree."""
+    periods = _read(clock, repeat.later) - _read(clock, repeat.earlier)
+    # A slow start or stop gives each turn another length; steady ones agree.
+    agreeing = np.abs(periods[:, None] - periods) <= _STEADY * np.abs(np.median(periods))
+    return periods, np.flatnonzero(agreeing[np.lexsort([periods, -agreeing.sum(axis=1)])[0]])
+
+
+def _over_turn(clock: np.ndarray, repeat: Repeat) -> _Spread:
+    """The turn whose length is the surest."""
+    periods, plateau = _periods(clock, repeat)
+    period = max(float(np.median(periods[plateau])), 1e-9)
+    end = _read(clock, repeat.later[plateau[len(plateau) // 2]])
+    # The first frame of the turn would repeat the last, so start just after it.
+    first = end - period * (1 - 0.4 * _STEP / TURN)
+    kept = (clock <= end) & (clock > (first if end <= clock[-1] else -np.inf))
+    # A bare back does not show just where the start comes again: then it is a period on.
+    soonest, latest = _read(clock, np.array(repeat.starts)) - clock[0]
+    start = clock[0] + period if soonest < period < latest else _read(clock, repeat.start)
+    return _Spread((clock - start) * TURN / period + TURN, kept, TURN / period)
+
+
+def _stalls(key_times: np.ndarray, blank: np.ndarray) -> bool:
+    """Whether the corners stand still for a while that the looks did not show to be a pause."""
+    waits = np.diff(key_times)
+    usual = np.maximum(np.maximum(waits[:-2], waits[2:]), np.mean(waits))
+    return bool(np.any((waits[1:-1] > _STALL * usual) & ~blank[1:-1]))
+
+
+def _slips(times: np.ndarray, repeat: Repeat) -> bool:
+    """Whether the film, where it passes the same views again, does so at another pace."""
+    periods, plateau = _periods(times, repeat)
+    pace = TURN / np.median(periods[plateau])
+    slips = np.abs(periods * pace - TURN)
+    places, agree = _read(times, repeat.later) * pace, slips < _SLIP
+    run = np.diff(places)[agree[1:] & agree[:-1]].sum()
+    return bool(run < _STEADY_RUN and np.median(slips) > _SLIP)
 
 
 def _sharpest(degrees: np.ndarray, sharpness: np.ndarray, turns: float) -> list[int]:
@@ -66,138 +168,3 @@ def _sharpest(degrees: np.ndarray, sharpness: np.ndarray, turns: float) -> list[
         first, last = np.searchsorted(degrees - degrees[chosen[-1]], (0.55 * step, 1.25 * step))
         chosen.append(int(first + np.argmax(sharpness[first : max(last, first + 1)])))
     return list(dict.fromkeys([*chosen, len(degrees) - 1]))
-
-
-def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(first - second, axis=-1)
-
-
-def _spaced(vectors: np.ndarray, gap: float) -> np.ndarray:
-    """The first frame, and then each that is ``gap`` from the one last taken."""
-    taken = [0]
-    for i in range(1, len(vectors)):
-        if _distances(vectors[i], vectors[taken[-1]]) >= gap:
-            taken.append(i)
-    return np.array(taken)
-
-
-def _moving(times: np.ndarray, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The frames that move on, and their times on a clock that stops whenever the object does."""
-    from scipy.ndimage import median_filter
-
-    # A step is measured along the path, between frames well apart, where noise hardly shows.
-    marks = _spaced(vectors, _LEAST_CHANGE)
-    steps = np.diff(vectors, axis=0)
-    moves = np.zeros(len(steps), bool)
-    for start, stop in pairwise(marks):
-        heading = vectors[stop] - vectors[start]
-        last = len(steps) if stop == marks[-1] else stop
-        progress = steps[start:last] @ heading / np.linalg.norm(heading)
-        speed = np.sum(progress.clip(0) ** 2) / progress.clip(0).sum()
-        # A pause is several short steps together; a held frame is a short step before a jump.
-        paused = (median_filter(progress, 7, mode="reflect") < 0.1 * speed) & (
-            progress < 0.5 * speed
-        )
-        held = (speed > _JUMP) & (np.linalg.norm(steps[start:last], axis=1) < 0.2 * speed)
-        moves[start:last] = ~(paused | held)
-    moves |= np.linalg.norm(steps, axis=1) > _LEAST_CHANGE
-    return np.flatnonzero(np.r_[True, moves]), np.r_[0, np.cumsum(np.diff(times)[moves])]
-
-
-def _period(name: str, times: np.ndarray, vectors: np.ndarray) -> tuple[float, float, float, bool]:
-    """When the start comes round again, the period, when the best turn ends, and if steady."""
-    typical = float(np.median(_distances(vectors, vectors.mean(axis=0)))) * 2**0.5
-    if typical < _LEAST_CHANGE or len(vectors) < 8:
-        raise SourceError(
-            f"The object in {name} hardly changes, so its turn cannot be told. {_SPAN}."
-        )
-    # Waypoints lie evenly along the path of appearances, whatever the speed was.
-    length = _distances(vectors[1:], vectors[:-1]).sum()
-    marks = _spaced(vectors, max(0.08 * typical, min(length / _WAYPOINTS, 0.2 * typical)))
-    times, points = times[marks], vectors[marks].astype(np.float64)
-    if _reverses(points):
-        raise SourceError(
-            f"The object in {name} turns back. Trim the film to one direction. {_SPAN}."
-        )
-    misses, fractions = _to_segments(points)
-    lag, band = _deepest_dip(name, points, misses, typical)
-
-    later = np.arange(lag, len(points))
-    near = (later[:, None] - lag + np.arange(-band, band + 1)).clip(0, len(points) - 2)
-    twins = near[np.arange(len(later)), misses[later[:, None], near].argmin(axis=1)]
-    periods = times[later] - np.interp(
-        twins + fractions[later, twins], np.arange(len(times)), times
-    )
-    # A slow start or stop gives each turn another length; steady ones agree.
-    agreeing = np.abs(periods[:, None] - periods) < _STEADY * np.median(periods)
-    plateau = np.flatnonzero(agreeing[np.lexsort([periods, -agreeing.sum(axis=1)])[0]])
-    period = float(np.median(periods[plateau]))
-    end = float(times[later[plateau[len(plateau) // 2]]])
-
-    again = np.arange(max(lag - band - 1, 0), min(lag + band + 1, len(points) - 1))
-    segment = again[misses[0, again].argmin()]
-    start = np.interp(segment + fractions[0, segment], np.arange(len(times)), times)
-    return float(start), period, end, len(plateau) >= min(4, len(later))
-
-
-def _reverses(points: np.ndarray) -> bool:
-    """Whether the path anywhere folds back along itself."""
-    reach = max(2, len(points) // 40)
-    before, fold, after = points[: -2 * reach], points[reach:-reach], points[2 * reach :]
-    return bool(np.any(_distances(before, after) < 0.35 * _distances(before, fold)))
-
-
-def _to_segments(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From each point to each segment of the path: the distance, and where along it is nearest."""
-    starts, steps = points[:-1], np.diff(points, axis=0)
-    lengths = np.sum(steps**2, axis=1)
-    along = points @ steps.T - np.sum(starts * steps, axis=1)
-    fractions = (along / lengths).clip(0, 1)
-    to_starts = (
-        np.sum(points**2, axis=1)[:, None] - 2 * points @ starts.T + np.sum(starts**2, axis=1)
-    )
-    squares = to_starts - 2 * fractions * along + fractions**2 * lengths
-    return np.sqrt(squares.clip(0)), fractions
-
-
-def _bend(points: np.ndarray, reach: int) -> float:
-    """How far a point typically lies from the middle of the two that are ``reach`` away."""
-    middles = (points[: -2 * reach] + points[2 * reach :]) / 2
-    return float(np.median(_distances(points[reach:-reach], middles))) if len(middles) else 0.0
-
-
-def _deepest_dip(
-    name: str, points: np.ndarray, misses: np.ndarray, typical: float
-) -> tuple[int, int]:
-    """The lag, in waypoints, at which the path retraces itself, and how far it may wander.
-
-    It is the deepest dip and not the first: a nearly symmetric object dips at half a turn too.
-    """
-    from scipy.ndimage import minimum_filter1d
-
-    count = len(points)
-    band = max(1, count // 30)
-    nearby = minimum_filter1d(misses, 2 * band + 1, axis=1)
-    lags = np.arange(2 * band + 4, count - 2)
-    depths = np.array([np.diagonal(nearby, -lag).mean() for lag in lags])
-    # A true repeat misses by the bend of the path between waypoints, or by the film's own noise.
-    bend, wide = (_bend(points, reach) for reach in (1, 2))
-    noise = np.sqrt(max(16 * bend**2 - wide**2, 0) / 15)  # a bend grows as the square of the reach
-    closed = max(0.35 * bend, 0.07 * typical, min(2 * noise, _NOISIEST * typical), 0.01)
-    left = np.maximum.accumulate(depths) > 2 * closed  # it must first have gone away
-    if not np.any(left & (depths < closed)):
-        raise SourceError(
-            f"{name} does not visibly pass its start again. Film a turn and a quarter. Or: {_SPAN}."
-        )
-    depths[~left] = np.inf
-    best = int(np.argmin(depths))
-    rivals = (depths < 1.5 * depths[best] + 0.002) & (
-        np.abs(lags - lags[best]) > max(3 * band, 0.12 * lags[best])
-    )
-    if rivals.any():
-        raise SourceError(
-            f"{name} repeats equally well at more than one period: the object is symmetric, or "
-            f"it turns twice or more. {_SPAN}."
-        )
-    bottom = lags[(depths < 1.2 * depths[best] + 1e-4)]
-    return int(np.median(bottom)), 2 * band

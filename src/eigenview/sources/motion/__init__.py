@@ -1,0 +1,1 @@
+"""Measure a turn from how an object's points and outline move."""

@@ -1,0 +1,74 @@
+"""Decide between a steady turn, the measured one, and a refusal."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenview.core.axes import TURN
+from eigenview.core.errors import SourceError
+from eigenview.sources.repeats import SPAN
+
+# All were fitted on rendered films of the toys and of symmetric solids, seen from 0 to 85 degrees.
+_SCALE_DOUBT = 25.0  # degrees of doubt for each unit by which the measured total is off
+_SURE = 2.4  # degrees of doubt up to which the measured angles are learned
+_ROUGH = 7.0  # degrees of deviation up to which the measured total means something
+_FOLD = 0.58  # tracks on a smooth object fall short of the total, but not by this factor
+_AGREED = 2.5  # degrees; a measurement does not come so near to a steady turn by chance
+_BETTER, _FAR_BETTER = 1.08, 1.18  # gains: steady films had up to the first, by both cues
+_DOUBTS = 2.5  # how many times its doubt a measurement of a steady turn may stray
+
+
+class Trial(NamedTuple):
+    """One measurement, scaled to the total that the film is taken to have."""
+
+    clock: np.ndarray  # the measured degrees of each frame
+    scale: float  # the measured total, over that total
+    deviation: float  # the degrees by which it expects to be off
+    gain: float  # the cost of a steady turn, over its own
+    unevenness: float  # the most degrees by which it differs from a steady turn
+
+    @property
+    def doubt(self) -> float:
+        """The degrees by which it may be off: one that misses the total has been misled."""
+        return self.deviation + _SCALE_DOUBT * abs(self.scale - 1)
+
+
+def measured_clock(
+    name: str, trials: Sequence[Trial], span: float | None, *, uneven: bool
+) -> np.ndarray | None:
+    """The degrees to go by, or None for a steady turn. It may be known to be ``uneven``."""
+    usable = [each for each in trials if each.deviation < _ROUGH]
+    _check_total(name, usable, span)
+    if usable:
+        if min(each.unevenness for each in usable) < _AGREED:
+            return None
+        best, fullest = min(usable, key=lambda each: each.doubt), usable[-1]
+        if best.doubt < _SURE:
+            strays = best.unevenness > 1 + _DOUBTS * best.doubt
+            return best.clock if uneven or (strays and fullest.gain > _BETTER) else None
+        strays = fullest.unevenness > 1 + _DOUBTS * fullest.deviation
+        uneven |= strays and fullest.gain > _FAR_BETTER
+    if uneven:
+        raise SourceError(
+            f"The object in {name} does not turn at a steady speed, and shows too little detail "
+            "to measure its angles. Film it on a motorised turntable, or from higher up, or learn "
+            "it from pictures at known angles."
+        )
+    return None
+
+
+def _check_total(name: str, trials: Sequence[Trial], span: float | None) -> None:
+    scale = min(trials, key=lambda each: each.deviation).scale if trials else 1
+    if _FOLD < scale < 1 / _FOLD:
+        return
+    if span is not None:
+        raise SourceError(
+            f"The object in {name} turns by about {scale * abs(span):.0f} degrees, not by "
+            f"{abs(span):g}. Check --span."
+        )
+    why = "it is symmetric" if scale < 1 else "it turns more than once"
+    raise SourceError(
+        f"The object in {name} looks the same again after about {scale * TURN:.0f} degrees, not "
+        f"after a turn: {why}. {SPAN}."
+    )
