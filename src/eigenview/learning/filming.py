@@ -17,7 +17,8 @@ from eigenview.sources.film import Turn, find_turn
 from eigenview.sources.motion.measure import Motion
 
 _MOST_FRAMES = 2000  # kept of a film; a longer one is thinned as it is read
-_MOST_TRACKED = 400  # of those; the work of measuring grows as their cube
+_MOST_THUMBNAILS = 200
+_MOST_TRACKED = 400  # frames; the work of measuring grows as their cube
 
 
 class Shot(NamedTuple):
@@ -26,7 +27,7 @@ class Shot(NamedTuple):
     number: int
     time: float
     regions: Regions
-    thumbnail: np.ndarray
+    thumbnail: np.ndarray | None  # of a few, spread over the film
 
     @classmethod
     def of(cls, frame: Frame, pixels: np.ndarray, regions: Regions) -> Self:
@@ -38,11 +39,15 @@ def shots_of(
     film: Film, cut: Callable[[Frame], Shot], progress: Callable[[int, int], None]
 ) -> list[Shot]:
     """The frames that have an object in them."""
-    shots, stride = [], 1
+    shots: list[Shot] = []
+    stride = sparse = 1
     for shot in in_order(cut, (each for each in film if each.number % stride == 0)):
         progress(shot.number + 1, film.length)
         if len(shot.regions.patches):
-            shots.append(shot)
+            shots.append(shot._replace(thumbnail=None) if shot.number % sparse else shot)
+        if sum(each.thumbnail is not None for each in shots) > _MOST_THUMBNAILS:
+            sparse *= 2
+            shots = [s._replace(thumbnail=None) if s.number % sparse else s for s in shots]
         if len(shots) > _MOST_FRAMES:
             stride *= 2
             shots = [each for each in shots if each.number % stride == 0]
@@ -64,7 +69,8 @@ def turn_of(
     span: float | None,
 ) -> Turn:
     """The turn among the shots. The film is read again, for a close look at what moves in it."""
-    window, heart = tracks.moving_window([each.thumbnail for each in shots])
+    thumbnails = [each.thumbnail for each in shots if each.thumbnail is not None]
+    window, heart = tracks.moving_window(thumbnails)
     regions = joined([each.regions for each in shots])
     crops = regions.trimmed(MARGIN)
     # The same window of every frame holds still where the segmenter's outline does not.

@@ -91,9 +91,9 @@ def _course(
     name: str, times: np.ndarray, looks: Sequence[np.ndarray], blank: np.ndarray, span: float | None
 ) -> tuple[np.ndarray, np.ndarray, Repeat | None]:
     """The frames that move on, their times without the pauses, and where they repeat."""
-    stillest, looks = looks[-1], smoothest_first(looks)
+    looks = smoothest_first(looks)
     if span is not None:
-        frames, clock = moving(times, [looks[0], stillest], blank)
+        frames, clock = moving(times, looks[0], blank)
         if len(frames) < 2:
             raise SourceError(f"Nothing moves in {name}. Film the object turning.")
         with suppress(SourceError):
@@ -101,7 +101,7 @@ def _course(
         return frames, clock, None
     errors = []
     for vectors in looks:
-        frames, clock = moving(times, [vectors, stillest], blank)
+        frames, clock = moving(times, vectors, blank)
         try:
             return frames, clock, repeat_of(name, vectors[frames])
         except SourceError as error:

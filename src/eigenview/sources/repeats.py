@@ -15,9 +15,11 @@ _LEAST_CHANGE = 0.04  # an object that changes less than this as it turns shows 
 _CLOSED = (
     1.3  # steps from the last frame to the first: the toys had under 1.15, or over 1.3 for two
 )
+_AWAY = 1.5  # steps that typically lie between frames; in mere noise it is one
 _WANDER = 0.15  # of the lag, by which a frame's twin may lie sooner or later
 _ROUGHER = 1.4  # crops were up to 1.3 times as rough as windows, and 1.5 with a room in them
 _AS_NEAR = 1.3  # times the least distance; noise alone varies it so much
+_MERE_NOISE = 0.8  # a smooth path has a roughness of a third, and noise of 1
 SPAN = "Give the degrees from where it starts moving to where it stops with --span"
 
 
@@ -47,26 +49,26 @@ def _spaced(vectors: np.ndarray, gap: float) -> np.ndarray:
 
 
 def smoothest_first(looks: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """The ways to describe a film, in their order, except that a flickering one comes last."""
+    """The ways to describe a film, in the order to try them. The first is last if it flickers."""
 
     def roughness(vectors: np.ndarray) -> float:
         near, far = (np.sum((vectors[lag:] - vectors[:-lag]) ** 2) for lag in (1, 3))
         return float(np.sqrt(near / (far + 1e-12)))
 
-    least = min(map(roughness, looks))
-    return sorted(looks, key=lambda each: roughness(each) > _ROUGHER * least)
+    first, *others = looks
+    others = [each for each in others if roughness(each) < _MERE_NOISE]
+    flickers = any(roughness(first) > _ROUGHER * roughness(each) for each in others)
+    return [*others, first] if flickers else [first, *others]
 
 
 def moving(
-    times: np.ndarray, looks: Sequence[np.ndarray], blank: np.ndarray
+    times: np.ndarray, vectors: np.ndarray, blank: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The frames that move on, and their times on a clock that stops whenever the object does.
 
-    Flicker in one of the ``looks`` is no motion. In the steps marked ``blank`` the object shows
-    nothing that could be seen to move, so it is not taken to pause.
+    In the steps marked ``blank`` it shows nothing that could be seen to move, so it has not paused.
     """
-    seen = [moves for each in looks if (moves := _moves(each)).any()]
-    moves = np.all(seen, axis=0) if seen else np.zeros_like(blank)
+    moves = _moves(vectors)
     moves |= blank & np.maximum.accumulate(moves) & np.maximum.accumulate(moves[::-1])[::-1]
     return np.flatnonzero(np.r_[True, moves]), np.r_[0, np.cumsum(np.diff(times)[moves])]
 
@@ -112,7 +114,7 @@ def repeat_of(name: str, vectors: np.ndarray) -> Repeat:
     # Where the frames are further apart than the waypoints, an uneven pace makes the lag wander.
     dips = (_deepest_dip(name, points, misses, typical, len(points) // each) for each in (30, 12))
     if (lag := next(filter(None, dips), None)) is None:
-        return _just_closed(name, vectors)
+        return _just_closed(name, vectors, typical)
     band = max(2 * (len(points) // 30), round(_WANDER * lag), 2)
 
     later = np.arange(lag, len(points))
@@ -126,12 +128,12 @@ def repeat_of(name: str, vectors: np.ndarray) -> Repeat:
     return Repeat(np.array(earlier), marks[later], start, (alike[0], alike[-1]))
 
 
-def _just_closed(name: str, vectors: np.ndarray) -> Repeat:
+def _just_closed(name: str, vectors: np.ndarray, typical: float) -> Repeat:
     """The repeat of a film of one turn and no more, whose next frame would be its first."""
     step = _distances(vectors[[0, -2]], vectors[[1, -1]]).mean() + 1e-12
     gaps = _distances(vectors[:-5:-1], vectors[0]) / step  # from the last frame backwards
     back = int(gaps.argmin())
-    if gaps[back] > (0.5 if back else _CLOSED):
+    if gaps[back] > (0.5 if back else _CLOSED) or typical < _AWAY * step:
         raise SourceError(
             f"{name} does not visibly pass its start again. Film a turn and a quarter. Or: {SPAN}."
         )
@@ -181,7 +183,9 @@ def _deepest_dip(
     # A true repeat misses by the bend of the path between waypoints, or by the film's own noise.
     bend, wide = (_bend(points, reach) for reach in (1, 2))
     noise = np.sqrt(max(16 * bend**2 - wide**2, 0) / 15)  # a bend grows as the square of the reach
-    closed = max(0.35 * bend, 0.07 * typical, min(2 * noise, _NOISIEST * typical), 0.01)
+    # Most views of a bottle with a small label are alike, so there the furthest set the scale.
+    noisiest = _NOISIEST * max(typical, 0.85 * depths.max(initial=0))
+    closed = max(0.35 * bend, 0.07 * typical, min(2 * noise, noisiest), 0.01)
     left = np.maximum.accumulate(depths) > 2 * closed  # it must first have gone away
     if not np.any(left & (depths < closed)):
         return None

@@ -1,7 +1,7 @@
 """Outlines as a cue, for a smooth object with no point to track.
 
 The two planes through two viewpoints that just touch the object are tangent to its outline in both
-pictures. See Mendonça, Wong and Cipolla, "Epipolar geometry from profiles under circular motion".
+pictures. These are the outer epipolar tangents.
 """
 
 import numpy as np

@@ -15,7 +15,10 @@ _SURE = 2.4  # degrees of doubt up to which the measured angles are learned
 _ROUGH = 7.0  # degrees of deviation up to which the measured total means something
 _FOLD = 0.58  # tracks on a smooth object fall short of the total, but not by this factor
 _AGREED = 2.5  # degrees; a measurement does not come so near to a steady turn by chance
-_BETTER, _FAR_BETTER = 1.08, 1.18  # gains: steady films had up to the first, by both cues
+_BETTER = 1.08  # the gain from which sure angles are preferred to steady ones
+_REFUTED = 1.15  # steady films had gains up to 1.12 by both cues,
+_REFUTED_ALONE = 1.3  # and up to 1.26 by one
+_BELIED = 1.6  # films that turned half as far as they seemed to had gains from 1.8
 _DOUBTS = 2.5  # how many times its doubt a measurement of a steady turn may stray
 
 
@@ -48,7 +51,7 @@ def measured_clock(
             strays = best.unevenness > 1 + _DOUBTS * best.doubt
             return best.clock if uneven or (strays and fullest.gain > _BETTER) else None
         strays = fullest.unevenness > 1 + _DOUBTS * fullest.deviation
-        uneven |= strays and fullest.gain > _FAR_BETTER
+        uneven |= strays and fullest.gain > (_REFUTED if len(trials) > 1 else _REFUTED_ALONE)
     if uneven:
         raise SourceError(
             f"The object in {name} does not turn at a steady speed, and shows too little detail "
@@ -59,9 +62,10 @@ def measured_clock(
 
 
 def _check_total(name: str, trials: Sequence[Trial], span: float | None) -> None:
-    scale = min(trials, key=lambda each: each.deviation).scale if trials else 1
-    if _FOLD < scale < 1 / _FOLD:
+    best = min(trials, key=lambda each: each.deviation, default=None)
+    if best is None or _FOLD < best.scale < 1 / _FOLD or best.gain < _BELIED:
         return
+    scale = best.scale
     if span is not None:
         raise SourceError(
             f"The object in {name} turns by about {scale * abs(span):.0f} degrees, not by "
