@@ -102,7 +102,7 @@ def _in_frames(model, test, count, most):
 
 
 def films():
-    """Learning from films made of `coil20-raw` frames."""
+    """Learning from films made of `coil20-raw` frames, and from rendered ones."""
     learn, test = sides("coil20-raw-36")
     header(
         "Film of 36 views: 1.4 turns, still lead-in, slow start, MP4",
@@ -122,6 +122,35 @@ def films():
                 "Cross-faded between views" if fade else "Each view held until the next",
                 ", ".join(errors),
             )
+        print()
+        _uneven_films(Path(folder))
+
+
+def _uneven_films(folder):
+    steady = np.arange(0, 470, 5.0)
+    names = ("duck", "house", "mug", "truck")
+    header("Rendered film: worst error of a label", *names)
+    for label, angles, stated in (
+        ("Steady, 1.3 turns", steady, False),
+        ("Speed ±60%", scenes.by_hand(steady), False),
+        ("Speed ±40%, the same in each turn", scenes.by_hand(steady, 0.4, 1), False),
+        ("Speed ±60%, 0.75 turns, with `span`", scenes.by_hand(steady[:55]), True),
+    ):
+        cells = []
+        for name in names:
+            shots = (Studio().shoot(TOYS[name], angle, 10, i) for i, angle in enumerate(angles))
+            film = scenes.write_film(folder / f"{name}.mp4", shots)
+            try:
+                model = eigenview.learn(film, span=angles[-1] if stated else None)
+            except eigenview.EigenviewError:
+                cells.append("refused")
+                continue
+            errors = [
+                around(each.parameters["pose"], angles[int(each.source.split("#")[1])])
+                for each in model.record.labels
+            ]
+            cells.append(f"{max(errors):.1f}°")
+        row(label, *cells)
 
 
 def _after_offset(model, test: Split):

@@ -44,6 +44,11 @@ def film_angles(turns=1.4, step=2.0):
     return angles[angles <= turns * 360]
 
 
+def by_hand(angles, swing=0.6, waves=2.3):
+    """Steady angles made uneven: the speed swings by a share, so many times a turn."""
+    return angles + np.degrees(swing / waves * np.sin(np.radians(waves * angles)))
+
+
 def between(views, angle, *, fade):
     """The picture at an angle, from evenly spaced views: the last one passed, or a cross-fade."""
     place = angle * len(views) / 360 + 1e-9
