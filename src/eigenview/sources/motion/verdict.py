@@ -14,6 +14,7 @@ _SCALE_DOUBT = 25.0  # degrees of doubt for each unit by which the measured tota
 _SURE = 2.4  # degrees of doubt up to which the measured angles are learned
 _ROUGH = 7.0  # degrees of deviation up to which the measured total means something
 _FOLD = 0.58  # tracks on a smooth object fall short of the total, but not by this factor
+_WOBBLE = 4.0  # degrees; a steady film of blended frames seems to wobble, with a small gain
 _AGREED = 2.5  # degrees; a measurement does not come so near to a steady turn by chance
 _BETTER = 1.08  # the gain from which sure angles are preferred to steady ones
 _REFUTED = 1.15  # steady films had gains up to 1.12 by both cues,
@@ -48,7 +49,8 @@ def measured_clock(
             return None
         best, fullest = min(usable, key=lambda each: each.doubt), usable[-1]
         if best.doubt < _SURE:
-            strays = best.unevenness > 1 + _DOUBTS * best.doubt
+            slack = 1 if fullest.gain > _REFUTED_ALONE else _WOBBLE
+            strays = best.unevenness > slack + _DOUBTS * best.doubt
             return best.clock if uneven or (strays and fullest.gain > _BETTER) else None
         strays = fullest.unevenness > 1 + _DOUBTS * fullest.deviation
         uneven |= strays and fullest.gain > (_REFUTED if len(trials) > 1 else _REFUTED_ALONE)
