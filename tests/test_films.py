@@ -5,6 +5,7 @@ import pytest
 
 import eigenview
 from benchmarks.scenes import by_hand, write_film
+from eigenview.files import images
 from eigenview.rig.solids import TOYS, ball, box, lathe, prism, union
 from eigenview.rig.studio import Studio
 from tests.toys import around
@@ -149,3 +150,11 @@ def test_a_round_bottle_with_a_label(tmp_path, stripes, grey, start):
 def test_stop_motion_in_a_room(data):
     learned = eigenview.learn(data / "real/home-rig/stop-motion.mp4")
     assert label_errors(learned, np.arange(16) * 22.5).max() < 1
+
+
+@pytest.mark.parametrize(("fold", "step"), [(2, 10), (2, 15), (3, 10)])
+def test_numbered_frames_that_close_by_symmetry(tmp_path, refused, fold, step):
+    for i, angle in enumerate(range(0, 360 // fold, step)):
+        images.write(tmp_path / f"part__{i}.png", Studio().shoot(finned(fold), angle, seed=i))
+    with refused("symmetric.*--span"):
+        eigenview.learn(tmp_path)

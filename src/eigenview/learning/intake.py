@@ -16,6 +16,7 @@ from eigenview.core.threads import in_order
 from eigenview.files.images import Image, depth
 from eigenview.files.video import is_film
 from eigenview.imaging.features.builtin import gradients
+from eigenview.imaging.hulls import hulls
 from eigenview.imaging.regions import Regions
 from eigenview.imaging.scene import Scene, SceneOptions
 from eigenview.learning.cutting import HOPELESS, Cut, Cutter
@@ -205,10 +206,12 @@ def _with_angles(
     for members in sequences.values():
         frames, which = zip(*sorted(members), strict=True)
         name = views[which[0]].object
+        own = regions.take(list(which))
         angles, note = turns.angles_of(
             name,
             np.array(frames),
-            gradients(regions.take(list(which)).trimmed(MARGIN)),
+            gradients(own.trimmed(MARGIN)),
+            None if own.geometry["contacts"].any() else hulls(own, MARGIN),
             span=reading.span,
             trusted=reading.numbers == "frames",
         )

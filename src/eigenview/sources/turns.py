@@ -4,14 +4,23 @@ import numpy as np
 
 from eigenview.core.axes import TURN
 from eigenview.core.errors import SourceError
+from eigenview.sources.motion.measure import Motion, measurements
+from eigenview.sources.motion.verdict import ROUGH, Trial, check_total
 
 _REPEAT = 0.55  # frames nearer than this share of a step show the same part of the turn
 _CLOSED = 1.45  # the last frame leads back to the first if it is within this many steps
 _FEWEST = 4
+_MOST_MEASURED = 40  # frames
 
 
 def angles_of(
-    name: str, frames: np.ndarray, vectors: np.ndarray, *, span: float | None, trusted: bool
+    name: str,
+    frames: np.ndarray,
+    vectors: np.ndarray,
+    hulls: np.ndarray | None,
+    *,
+    span: float | None,
+    trusted: bool,
 ) -> tuple[np.ndarray, str]:
     """The angle of each frame, NaN for one that repeats the start; and a note of what was assumed.
 
@@ -19,6 +28,7 @@ def angles_of(
         name: The object, for messages.
         frames: The frames' numbers, in rising order.
         vectors: What each frame looks like.
+        hulls: The object's convex hull in each frame, as x + iy, if it was cut from a backdrop.
         span: The degrees from the first frame to the last, if the user stated them.
         trusted: The user says that this is one turn, so do not check that it closes.
     """
@@ -37,10 +47,22 @@ def angles_of(
             "turn, --numbers degrees if the numbers are angles, --numbers none for no pose."
         )
     angles = steps * TURN / period
+    if hulls is not None and not trusted:
+        _check_turn(name, hulls, angles)
     angles[angles > TURN * (1 - 0.3 / len(frames))] = np.nan
     repeats = np.isnan(angles).sum()
     dropped = f"; dropped {repeats} closing frame(s) that repeat the start" if repeats else ""
     return angles, f"angles inferred from the frames of one turn: {assumed}{dropped}"
+
+
+def _check_turn(name: str, hulls: np.ndarray, angles: np.ndarray) -> None:
+    """Refuse frames that close only because the object is symmetric."""
+    keys = np.arange(0, len(angles), 1 + len(angles) // _MOST_MEASURED)
+    hulls = hulls[keys] - hulls.mean()
+    motion = Motion(keys, np.zeros(0, int), np.zeros((0, 2), complex), hulls / np.abs(hulls).max())
+    for degrees, deviation, gain in measurements(motion, angles[keys]):
+        if (scale := degrees[-1] / angles[keys[-1]]) and deviation < ROUGH * scale:
+            check_total(name, [Trial(degrees, scale, deviation / scale, gain, 0)], None)
 
 
 def _chords(vectors: np.ndarray, lag: int) -> np.ndarray:

@@ -12,7 +12,7 @@ from eigenview.sources.repeats import SPAN
 # All were fitted on rendered films of the toys and of symmetric solids, seen from 0 to 85 degrees.
 _SCALE_DOUBT = 25.0  # degrees of doubt for each unit by which the measured total is off
 _SURE = 2.4  # degrees of doubt up to which the measured angles are learned
-_ROUGH = 7.0  # degrees of deviation up to which the measured total means something
+ROUGH = 7.0  # degrees of deviation up to which the measured total means something
 _FOLD = 0.58  # tracks on a smooth object fall short of the total, but not by this factor
 _WOBBLE = 4.0  # degrees; a steady film of blended frames seems to wobble, with a small gain
 _AGREED = 2.5  # degrees; a measurement does not come so near to a steady turn by chance
@@ -42,8 +42,8 @@ def measured_clock(
     name: str, trials: Sequence[Trial], span: float | None, *, uneven: bool
 ) -> np.ndarray | None:
     """The degrees to go by, or None for a steady turn. It may be known to be ``uneven``."""
-    usable = [each for each in trials if each.deviation < _ROUGH]
-    _check_total(name, usable, span)
+    usable = [each for each in trials if each.deviation < ROUGH]
+    check_total(name, usable, span)
     if usable:
         if min(each.unevenness for each in usable) < _AGREED:
             return None
@@ -63,7 +63,8 @@ def measured_clock(
     return None
 
 
-def _check_total(name: str, trials: Sequence[Trial], span: float | None) -> None:
+def check_total(name: str, trials: Sequence[Trial], span: float | None) -> None:
+    """Refuse a turn that is far from as long as it seems, or as the user says."""
     best = min(trials, key=lambda each: each.deviation, default=None)
     if best is None or _FOLD < best.scale < 1 / _FOLD or best.gain < _BELIED:
         return
