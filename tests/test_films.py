@@ -158,3 +158,24 @@ def test_numbered_frames_that_close_by_symmetry(tmp_path, refused, fold, step):
         images.write(tmp_path / f"part__{i}.png", Studio().shoot(finned(fold), angle, seed=i))
     with refused("symmetric.*--span"):
         eigenview.learn(tmp_path)
+
+
+def test_error_bars_carry_the_doubt_of_measured_angles(tmp_path):
+    studio, poses = Studio(size=(160, 120), noise=2), np.arange(3, 360, 9)
+    eigenview.learn(filmed(tmp_path / "a.mp4", TOYS["duck"], by_hand(STEADY))).save(tmp_path / "m")
+    learned = eigenview.load(tmp_path / "m")
+    matches = [learned.recognize(studio.shoot(TOYS["duck"], pose))[0] for pose in poses]
+    bars = np.array([match.uncertainty["pose"] for match in matches])
+    assert np.mean(around([match.pose for match in matches], poses) <= bars) >= 0.9
+    assert bars.min() > 1.2 and np.median(bars) < 4
+
+
+def test_a_turn_that_nothing_vouches_for_has_wide_error_bars(tmp_path):
+    duck, bars = TOYS["duck"], {}
+    for name, angles, span in [("passes its start", STEADY, None), ("stops", STEADY[:55], 270)]:
+        learned = eigenview.learn(filmed(tmp_path / "a.mp4", duck, angles, elevation=5), span=span)
+        (match,) = learned.recognize(Studio(size=(160, 120), elevation=5).shoot(duck, 93))
+        assert (match.status, around(match.pose, 93) < 1) == ("ok", True)
+        bars[name] = match.uncertainty["pose"]
+    assert bars["passes its start"] < 2 < 10 < bars["stops"]
+    assert "error bars allow for that" in learned.record.assumed["a"][0]

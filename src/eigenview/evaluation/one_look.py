@@ -10,7 +10,7 @@ from eigenview.core.threads import Progress, in_order
 from eigenview.evaluation.pictures import LabelledPictures, query_of
 from eigenview.evaluation.scores import Outcome
 from eigenview.imaging.regions import Outline, Regions
-from eigenview.learning.adjustments import Cell, Fitting
+from eigenview.learning.adjustments import Fitting
 from eigenview.learning.record import MARGIN
 from eigenview.model.model import Model
 from eigenview.recognition.decision import Decision
@@ -27,14 +27,15 @@ class Seen(NamedTuple):
     as_stranger: float  # the least normalised distance from an object that it does not show
     learned: bool  # it is one of the very pictures that the model learned
 
-    def outcome(self, untuned: Model, cell: Cell, fitting: Fitting, tolerance: float) -> Outcome:
-        """What the model would have said, with this cell's tuning for one way of fitting."""
+    def outcome(self, model: Model, fitting: Fitting, tolerance: float) -> Outcome:
+        """What a model would have said that differs only in its tuning for one way of fitting."""
         if (observation := self.observation) is None:
             return Outcome.of(self.view, None)
 
         def tuned(fit: Fit) -> Fit:
-            appearance = untuned.appearances[fit.appearance]
-            factors, axes = cell.factors(fitting, appearance.object), appearance.manifold.axes
+            appearance = model.appearances[fit.appearance]
+            factors = model.record.cell.factors(fitting, appearance.object)
+            axes = appearance.manifold.axes
             widths = [
                 factors.widths.get(a.name, 1) * fit.half_widths[i] for i, a in enumerate(axes)
             ]
@@ -44,8 +45,8 @@ class Seen(NamedTuple):
 
         if observation.fitting == fitting:
             observation = observation.but(fits=list(map(tuned, observation.fits)))
-        decision = untuned.pipeline.judge.decide(observation, tolerance)
-        return Outcome.of(self.view, untuned.pipeline.refine(decision).match())
+        decision = model.pipeline.judge.decide(observation, tolerance)
+        return Outcome.of(self.view, model.pipeline.refine(decision).match())
 
 
 def look_once(

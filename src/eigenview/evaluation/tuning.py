@@ -81,10 +81,10 @@ def tune(
         _fitted(untuned, [each for each, own in pairs if own != fold], fitting)
         for fold in range(_FOLDS)
     ]
-    before = [each.outcome(untuned, cell, fitting, tolerance) for each in seen]
-    after = [each.outcome(untuned, by_the_rest[fold], fitting, tolerance) for each, fold in pairs]
+    before = [each.outcome(model, fitting, tolerance) for each in seen]
+    after = [each.outcome(by_the_rest[fold], fitting, tolerance) for each, fold in pairs]
     _check_better(before, after)
-    tuned = model.with_cell(_fitted(untuned, seen, fitting))
+    tuned = _fitted(untuned, seen, fitting)
     return Tuning(tuned, _rates(model, before), _rates(model, after))
 
 
@@ -112,11 +112,10 @@ def _check_enough(model: Model, seen: list[Seen], learned: int, fitting: Fitting
         )
 
 
-def _fitted(untuned: Model, seen: list[Seen], fitting: Fitting) -> Cell:
-    """The model's cell, with the threshold and the error bars that some pictures call for."""
-    cell = untuned.record.cell
+def _fitted(untuned: Model, seen: list[Seen], fitting: Fitting) -> Model:
+    """The model, with the threshold and the error bars that some pictures call for."""
     alike = [each for each in seen if each.observation and each.observation.fitting == fitting]
-    outcomes = (each.outcome(untuned, cell, fitting, _MOST_REACH) for each in alike)
+    outcomes = (each.outcome(untuned, fitting, _MOST_REACH) for each in alike)
     right = [
         (each, each.match.normalised_distance)
         for each in outcomes
@@ -138,7 +137,7 @@ def _fitted(untuned: Model, seen: list[Seen], fitting: Fitting) -> Cell:
         if len(errors) >= _FEWEST // 2
     }
     factors = Factors(reach / untuned.settings.tolerance, widths, tuple(untuned.objects))
-    return _with(cell, fitting, factors)
+    return untuned.with_cell(_with(untuned.record.cell, fitting, factors))
 
 
 def _reach(

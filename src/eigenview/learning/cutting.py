@@ -143,6 +143,7 @@ class Cutter:
                     view,
                     name=f"{view.name} #{seen[i].number}",
                     parameters={"pose": angle} | view.parameters,
+                    doubt=turn.doubt,
                 ),
                 seen[i].regions,
             )

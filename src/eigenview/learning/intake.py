@@ -149,7 +149,7 @@ def _offsets(
 
 
 def _label(view: View) -> Label:
-    return Label(view.object, view.stance, view.name, view.parameters)
+    return Label(view.object, view.stance, view.name, view.parameters, view.doubt)
 
 
 def with_true_angles(listing: Listing, cutter: Cutter, colour: bool | None) -> list[View]:

@@ -28,6 +28,7 @@ class Label(NamedTuple):
     stance: str
     source: str
     parameters: dict[str, float]
+    doubt: float = 0.0  # the degrees by which its pose may be off, if that came from a film
 
     @property
     def key(self) -> StanceKey:
@@ -151,8 +152,8 @@ def sort_keys(labels: Sequence[Label]) -> list[tuple[Any, ...]]:
     axes = sorted({axis for label in labels for axis in label.parameters}, key=axis_order)
     ranks = {name: rank for rank, name in enumerate(names)}
     return [
-        (ranks[name], stance, *[values.get(a, 0) for a in axes])
-        for name, stance, _, values in labels
+        (ranks[each.object], each.stance, *[each.parameters.get(a, 0) for a in axes])
+        for each in labels
     ]
 
 

@@ -27,11 +27,12 @@ VERSION = 2
 _GEOMETRY_ROW = np.dtype([(name, "f8", GEOMETRY[name].shape) for name in GEOMETRY.names or ()])
 
 
-class _View(Struct):
+class _View(Struct, omit_defaults=True):
     object: str
     stance: str
     source: str
     parameters: dict[str, Annotated[float, Meta(gt=-1e9, lt=1e9)]]
+    doubt: Annotated[float, Meta(ge=0, lt=1e9)] = 0.0
 
 
 class _RecordHeader(Struct):

@@ -22,6 +22,7 @@ from eigenview.model.cache_file import Stored
 from eigenview.model.domain import Domain
 from eigenview.recognition.entry import entries_of
 from eigenview.recognition.judge import RIGID_ODDS, Judge
+from eigenview.recognition.label_doubts import label_doubts
 from eigenview.recognition.matching import Matcher, calibrated
 from eigenview.recognition.observation import Description
 from eigenview.recognition.pipeline import Pipeline
@@ -49,6 +50,7 @@ class RigidObjects(Domain[Cache]):
             judge=Judge(entries, geometry, RIGID_ODDS),
             retries=[SecondLook(geometry["backdrop"], platter=settings.platter), clutter.retry],
             search=clutter.search,
+            refiners=label_doubts(record),
         )
         return in_cell(plain, record, cache, entries, settings)
 

@@ -40,7 +40,7 @@ Check = Callable[["Pipeline", Observation], Observation]
 Retry = Callable[["Pipeline", Attempt, Request], Attempt]
 # Finds and fits objects in one step, where there are no outlines to go by.
 Search = Callable[["Pipeline", Picture, Request], list[Decision]]
-# Restates a position or angles in the user's terms. It never changes a status or a name.
+# Restates a position, angles or error bars. It never changes a status or a name.
 Refiner = Callable[[Decision], Decision]
 
 

@@ -21,13 +21,16 @@ _STEADY = 0.003  # turns whose lengths differ by less than this share were equal
 _SLIP = 1.5  # degrees by which a steady film may miss its repeat
 _STALL = 4  # times as long as the waits for the key frames before and after
 _STEADY_RUN = 25.0  # degrees; a hand does not repeat its own pace for so long
+_MOSTLY = 0.6  # of the second pass; steady test films kept pace for 0.67, irregular ones for 0.47
+_WORTH_A_NOTE = 2.0  # degrees of doubt
 
 
 class Turn(NamedTuple):
-    """Which frames to learn, their angles, and a note of what was assumed."""
+    """Which frames to learn, their angles, how far off those may be, and what was assumed."""
 
     frames: np.ndarray
     angles: np.ndarray
+    doubt: float  # the half-width of a 90% interval, in degrees
     note: str
 
 
@@ -72,19 +75,22 @@ def find_turn(
         angles, kept, pace = spread(clock)
         apart = (angles - steady.degrees)[kept | steady.kept if span else steady.kept]
         trials.append(Trial(clock, 1 / pace, deviation * pace, gain, float(np.abs(apart).max())))
-    uneven = _stalls(key_times, blank[motion.keys[:-1]]) or bool(repeat and _slips(times, repeat))
-    clock = measured_clock(name, trials, span, uneven=uneven)
+    same_pace = None if repeat is None else _same_pace(times, repeat)
+    uneven = _stalls(key_times, blank[motion.keys[:-1]]) or same_pace is False
+    clock, doubt = measured_clock(name, trials, span, uneven=uneven, repeats=bool(same_pace))
     degrees, kept, _ = steady if clock is None else spread(clock)
 
     kept &= degrees >= np.maximum.accumulate(degrees)  # a hand may fall back a little
     frames, degrees = frames[kept], degrees[kept]
     chosen = _sharpest(degrees, sharpness[frames], 1 if span is None else abs(span) / TURN)
     how = "taken to be steady" if clock is None else "measured from its motion, which is uneven"
+    if doubt >= _WORTH_A_NOTE:
+        how += f"; they may be {doubt:.0f} degrees off, and the error bars allow for that"
     if span is None:
         note = f"angles inferred from a film: 0 is its first frame, and the turn is {how}"
-        return Turn(frames[chosen], degrees[chosen] % TURN, note)
+        return Turn(frames[chosen], degrees[chosen] % TURN, doubt, note)
     note = f"angles spread over {span:g} degrees of a film, {how}"
-    return Turn(frames[chosen], degrees[chosen] * np.sign(span), note)
+    return Turn(frames[chosen], degrees[chosen] * np.sign(span), doubt, note)
 
 
 def _course(
@@ -150,14 +156,16 @@ def _stalls(key_times: np.ndarray, blank: np.ndarray) -> bool:
     return bool(np.any((waits[1:-1] > _STALL * usual) & ~blank[1:-1]))
 
 
-def _slips(times: np.ndarray, repeat: Repeat) -> bool:
-    """Whether the film, where it passes the same views again, does so at another pace."""
+def _same_pace(times: np.ndarray, repeat: Repeat) -> bool | None:
+    """Whether the film passes the same views again at the same pace; None if it does not show."""
     periods, plateau = _periods(times, repeat)
     pace = TURN / np.median(periods[plateau])
     slips = np.abs(periods * pace - TURN)
     places, agree = _read(times, repeat.later) * pace, slips < _SLIP
     run = np.diff(places)[agree[1:] & agree[:-1]].sum()
-    return bool(run < _STEADY_RUN and np.median(slips) > _SLIP)
+    if run < _STEADY_RUN:
+        return False if np.median(slips) > _SLIP else None
+    return True if run > _MOSTLY * np.ptp(places) else None
 
 
 def _sharpest(degrees: np.ndarray, sharpness: np.ndarray, turns: float) -> list[int]:

@@ -31,6 +31,7 @@ class View:
         landmarks: Of a face: x and y of each eye and of the mouth.
         frame: Its place in a turn whose angles are still to be worked out.
         turn: Which source that turn came from.
+        doubt: The degrees by which its pose may be off, if that was worked out from a film.
     """
 
     image: Image
@@ -42,6 +43,7 @@ class View:
     mask: "Image | None" = None
     frame: float | None = None
     turn: int = 0
+    doubt: float = 0.0
     landmarks: tuple[float, ...] = ()
     marks: dict[str, Any] | None = None
 

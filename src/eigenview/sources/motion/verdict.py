@@ -21,6 +21,9 @@ _REFUTED = 1.15  # steady films had gains up to 1.12 by both cues,
 _REFUTED_ALONE = 1.3  # and up to 1.26 by one
 _BELIED = 1.6  # films that turned half as far as they seemed to had gains from 1.8
 _DOUBTS = 2.5  # how many times its doubt a measurement of a steady turn may stray
+_NINE_IN_TEN = 1.5  # and how many times its doubt holds nine in ten of the measured angles
+# Not fitted: the share of a turn by which one that nothing vouches for may be off, if made by hand.
+_BY_HAND = 0.07
 
 
 class Trial(NamedTuple):
@@ -39,28 +42,34 @@ class Trial(NamedTuple):
 
 
 def measured_clock(
-    name: str, trials: Sequence[Trial], span: float | None, *, uneven: bool
-) -> np.ndarray | None:
-    """The degrees to go by, or None for a steady turn. It may be known to be ``uneven``."""
+    name: str, trials: Sequence[Trial], span: float | None, *, uneven: bool, repeats: bool
+) -> tuple[np.ndarray | None, float]:
+    """The degrees to go by, or None for a steady turn; and how far off the angles may then be.
+
+    The turn may be known to be ``uneven``, or to be one that ``repeats`` its own pace.
+    """
     usable = [each for each in trials if each.deviation < ROUGH]
     check_total(name, usable, span)
-    if usable:
-        if min(each.unevenness for each in usable) < _AGREED:
-            return None
+    apart = min((each.unevenness for each in usable), default=np.inf)
+    if _AGREED <= apart < np.inf:
         best, fullest = min(usable, key=lambda each: each.doubt), usable[-1]
         if best.doubt < _SURE:
             slack = 1 if fullest.gain > _REFUTED_ALONE else _WOBBLE
             strays = best.unevenness > slack + _DOUBTS * best.doubt
-            return best.clock if uneven or (strays and fullest.gain > _BETTER) else None
-        strays = fullest.unevenness > 1 + _DOUBTS * fullest.deviation
-        uneven |= strays and fullest.gain > (_REFUTED if len(trials) > 1 else _REFUTED_ALONE)
-    if uneven:
+            if uneven or (strays and fullest.gain > _BETTER):
+                return best.clock, _NINE_IN_TEN * best.doubt
+        else:
+            strays = fullest.unevenness > 1 + _DOUBTS * fullest.deviation
+            uneven |= strays and fullest.gain > (_REFUTED if len(trials) > 1 else _REFUTED_ALONE)
+    if uneven and apart >= _AGREED:
         raise SourceError(
             f"The object in {name} does not turn at a steady speed, and shows too little detail "
             "to measure its angles. Film it on a motorised turntable, or from higher up, or learn "
             "it from pictures at known angles."
         )
-    return None
+    if repeats:
+        return None, 0.0
+    return None, apart if usable else _BY_HAND * min(abs(span or TURN), TURN)
 
 
 def check_total(name: str, trials: Sequence[Trial], span: float | None) -> None:
