@@ -119,10 +119,3 @@ def test_skipped_files_are_counted(run, model_file, tmp_path, command):
     status, _, err = run(*(word.format(**names) for word in command.split()), pictures)
     assert status == 0
     assert "skipped 1 file(s), not pictures: duck.cr2" in err
-
-
-def test_a_model_is_not_saved_over_a_manifest(model_file, tmp_path):
-    (manifest := tmp_path / "views.csv").write_text("file,object\n")
-    with pytest.raises(eigenview.ModelFileError, match="is no model"):
-        eigenview.load(model_file).save(manifest)
-    assert manifest.read_text() == "file,object\n"

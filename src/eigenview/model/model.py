@@ -21,7 +21,6 @@ from eigenview.core.threads import Progress, in_batches, silent
 from eigenview.files.frames import pictures_of
 from eigenview.files.html import card
 from eigenview.files.images import Image
-from eigenview.files.outputs import Outputs
 from eigenview.imaging.detections import detections_of
 from eigenview.imaging.regions import Regions, joined
 from eigenview.learning.adjustments import Cell
@@ -318,8 +317,7 @@ class Model:
 
     @checked
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model to one file. It replaces only a model, and only once it is whole."""
-        Outputs().claim(path, "model")
+        """Write the model to one file. An old file there stays whole until the new one is."""
         storage.write(path, self.settings, self.record, self.domain.stored(self._cache))
 
     def __reduce__(self) -> tuple[Any, ...]:

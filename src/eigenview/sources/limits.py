@@ -16,6 +16,7 @@ MOST_VIEWS = 250_000  # so many fit in a model file's header, with three axes an
 # Bytes of that header, measured on saved models and rounded up.
 _VIEW_BYTES, _VALUE_BYTES = 110, 36  # besides the names
 _STANCE_BYTES = 3000  # the list of its arrays
+_NAMED_AGAIN = 2  # times for each stance: in the cache, and among what was assumed
 
 
 def check_count(views: int) -> None:
@@ -46,12 +47,14 @@ def check_labels(views: Sequence[View]) -> None:
 def header_bytes(views: Sequence[View]) -> int:
     """What these views add to a model file's header, at the most."""
     names = "".join(f"{v.object}{v.stance}{v.name}{''.join(v.parameters)}" for v in views)
+    stances = {view.key for view in views}
+    names += _NAMED_AGAIN * "".join(key.object + key.stance for key in stances)
     values = sum(len(view.parameters) + (view.frame is not None) for view in views)
     return (
         len(json.dumps(json.dumps(json.dumps(names))))  # the header is JSON, three deep
         + _VIEW_BYTES * len(views)
         + _VALUE_BYTES * values
-        + _STANCE_BYTES * len({view.key for view in views})
+        + _STANCE_BYTES * len(stances)
     )
 
 
