@@ -20,7 +20,11 @@ def learned(views, **options):
 
 
 def faces():
-    """Settings were chosen on every second person, and on the odd objects of COIL-100."""
+    """Settings were chosen on every second person, and on the odd objects of COIL-100.
+
+    The threshold for "unknown" is an exception: all the people were in view when its rule was
+    chosen.
+    """
     header(
         "Cropped",
         "Right",

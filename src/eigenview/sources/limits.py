@@ -16,7 +16,6 @@ MOST_VIEWS = 250_000  # so many fit in a model file's header, with three axes an
 # Bytes of that header, measured on saved models and rounded up.
 _VIEW_BYTES, _VALUE_BYTES = 110, 36  # besides the names
 _STANCE_BYTES = 3000  # the list of its arrays
-_NAMED_AGAIN = 2  # times for each stance: in the cache, and among what was assumed
 
 
 def check_count(views: int) -> None:
@@ -48,7 +47,7 @@ def header_bytes(views: Sequence[View]) -> int:
     """What these views add to a model file's header, at the most."""
     names = "".join(f"{v.object}{v.stance}{v.name}{''.join(v.parameters)}" for v in views)
     stances = {view.key for view in views}
-    names += _NAMED_AGAIN * "".join(key.object + key.stance for key in stances)
+    names += "".join(key.object for key in stances)  # each may head a note of what was assumed
     values = sum(len(view.parameters) + (view.frame is not None) for view in views)
     return (
         len(json.dumps(json.dumps(json.dumps(names))))  # the header is JSON, three deep
