@@ -58,6 +58,17 @@ def test_a_file_of_format_1_keeps_what_was_set(tmp_path):
     )
 
 
+def test_a_file_of_format_2_keeps_what_was_set():
+    """The sample adds a depth, a calibrated area and a doubt of 2 degrees to that of format 1."""
+    loaded = eigenview.load(Path(__file__).parent / "data" / "format-2.eigenview")
+    (duck,) = loaded.recognize(shoot("duck", 80))
+    assert (duck.status, duck.object, loaded.record.bits) == ("ok", "duck", 12)
+    assert loaded.record.cell.camera.coverage < 1
+    assert (duck.pose, duck.uncertainty["pose"], *duck.place) == pytest.approx(
+        (348.584, 1.596, -7.139, 16.371), abs=0.01
+    )
+
+
 def test_an_object_of_36_views_takes_under_a_megabyte(tmp_path):
     assert len(saved(learn_toys(["duck"], range(0, 360, 10)), tmp_path)) < 1e6
 
