@@ -31,20 +31,20 @@ class Sheet:
         self._path = path
         if path.exists():
             table.read(path, required)  # it says what is wrong with a table
-            text = path.read_bytes().decode()
+            text, self._separator = path.read_bytes().decode(), table.separator_of(path, required)
         else:
-            text = f"{_BOM}{','.join(fresh)}\r\n"
+            text, self._separator = f"{_BOM}{','.join(fresh)}\r\n", ","
         self._start, text = _BOM * text.startswith(_BOM), text.removeprefix(_BOM)
-        self._separator, top, header, self.columns = next(
-            (separator, number, raw, columns)
-            for separator in ",;\t|"
-            for number, (raw, cells) in enumerate(_records(text, separator))
+        records = list(_records(text, self._separator))
+        top, header, self.columns = next(
+            (number, raw, columns)
+            for number, (raw, cells) in enumerate(records)
             if set(required) <= set(columns := list(map(table.column_name, cells)))
         )
         self._ending = header[len(header.rstrip("\r\n")) :] or "\r\n"
         self.lines = [
             Line(raw, dict(zip(self.columns, cells, strict=False)) if number > top else {})
-            for number, (raw, cells) in enumerate(_records(text, self._separator))
+            for number, (raw, cells) in enumerate(records)
         ]
 
     def append(self, cells: Mapping[str, object]) -> None:
@@ -72,7 +72,5 @@ def _records(text: str, separator: str) -> Iterator[tuple[str, list[str]]]:
     lines, start = io.StringIO(text, newline="").readlines(), 0
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for cells in reader:
-        bare = (cell.strip() for cell in cells)
-        unguarded = [c[1:] if c and table.as_text(c[1:]) == c else c for c in bare]
-        yield "".join(lines[start : reader.line_num]), unguarded
+        yield "".join(lines[start : reader.line_num]), list(map(table.as_meant, cells))
         start = reader.line_num

@@ -58,6 +58,11 @@ def count(path: Path, required: Collection[str], most: int) -> int:
     return sum(1 for _ in islice(_opened(path, required)[1], most))
 
 
+def separator_of(path: Path, required: Collection[str]) -> str:
+    """The separator with which ``read`` finds the header."""
+    return _opened(path, required)[2]
+
+
 def _opened(path: Path, required: Collection[str]) -> tuple[list[str], _Lines, str]:
     """The header, the lines of data below it, and the separator."""
     try:
@@ -100,12 +105,14 @@ def _lines(path: Path, text: str, separator: str) -> _Lines:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
-            yield reader.line_num, [_unguarded(cell.strip()) for cell in cells]
+            yield reader.line_num, list(map(as_meant, cells))
     except csv.Error as error:
         raise SourceError(f"{path}, row {reader.line_num}: {error}. Check its quotes.") from None
 
 
-def _unguarded(cell: str) -> str:
+def as_meant(cell: str) -> str:
+    """A cell as it is read: without its spaces, or the apostrophe that ``as_text`` adds."""
+    cell = cell.strip()
     return cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA) else cell
 
 

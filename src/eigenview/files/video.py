@@ -38,12 +38,11 @@ def quiet_opencv() -> Iterator[Any]:
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     import cv2
 
-    log: Any = getattr(cv2.utils, "logging", cv2)  # where OpenCV 4.10 has it
-    level = log.setLogLevel(0)
+    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     try:
         yield cv2
     finally:
-        log.setLogLevel(level)
+        cv2.utils.logging.setLogLevel(level)
 
 
 @contextmanager
