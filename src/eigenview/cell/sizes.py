@@ -4,6 +4,7 @@ from math import log
 
 from eigenview.learning.cache import Cache
 from eigenview.recognition.entry import Entry
+from eigenview.recognition.match import Status
 from eigenview.recognition.observation import Objection, Observation
 from eigenview.recognition.pipeline import Pipeline
 
@@ -53,5 +54,6 @@ class SizeCheck:
         if same_frame and len(wrong) < len(misses):
             return observation.but(fits=[fit for fit in fits if fit.appearance not in wrong])
         surely_wrong = same_frame and len(group) == 1
-        objection = Objection("unknown" if surely_wrong else "ambiguous", 1 / (len(group) + 1))
+        status: Status = "unknown" if surely_wrong else "ambiguous"
+        objection = Objection(status, 1 / (len(group) + 1), "wrong_size")
         return observation.but(fits=fits, objection=objection)

@@ -20,7 +20,7 @@ from eigenview.recognition.reading import Reader
 # chosen with all of ORL in view.
 _ODDS = StrangerOdds(power=30, even_at=1.05)
 _NOISE_SHARE, _LEAST_NOISE = 0.06, 1e-4  # of a squared distance, what could go to another person
-_NOT_A_FACE = Objection("not_a_face", confidence=0.0)
+_NOT_A_FACE = Objection("not_a_face", confidence=0.0, reason="not_a_face")
 
 
 def face_pipeline(

@@ -6,6 +6,7 @@ from eigenview.core.records import Value
 from eigenview.recognition.entry import Entry
 from eigenview.recognition.match import Alternative, Match, Status
 from eigenview.recognition.observation import Observation
+from eigenview.recognition.reasons import Reason
 
 
 class Rival(Value, frozen=True):
@@ -20,6 +21,7 @@ class Decision(Value, frozen=True):
     """The fields mean what those of a ``Match`` do. ``entry`` is the nearest appearance."""
 
     status: Status
+    reason: Reason | None
     object: str | None
     confidence: float
     entry: Entry
@@ -42,6 +44,7 @@ class Decision(Value, frozen=True):
         entry, observation = self.entry, self.observation
         fields = {
             "status": self.status,
+            "reason": self.reason,
             "object": self.object,
             "nearest": entry.object,
             "parameters": self.parameters,

@@ -2,7 +2,7 @@
 
 from math import sqrt
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -12,10 +12,12 @@ from eigenview.recognition.decision import Decision, Rival
 from eigenview.recognition.entry import Entry
 from eigenview.recognition.match import Status
 from eigenview.recognition.observation import Fit, Observation
+from eigenview.recognition.reasons import Reason
 
-_WORST_FIRST: tuple[Status, ...] = ("not_a_face", "cut", "unknown", "ambiguous", "ok")
+_WORST_FIRST: tuple[Status, ...] = get_args(Status)
 _UNMEASURED = TURN / 2  # the uncertainty of an axis along which the views never differed
 _by_distance = attrgetter("distance")
+_BORDERLINE = 1.2  # of the threshold
 _ONE_IN_TEN = 1 / 9  # as odds; a 90% interval must take in a pose that is likelier
 
 # These were chosen on the odd objects of COIL-100, on COIL-20 and on the rendered cars.
@@ -62,28 +64,36 @@ class Judge:
         entry, (power, even_at) = self._entries[best.appearance], self._odds
         name: str | None = entry.object
         confidence = 1 / (1 + (normalised / even_at) ** power)
-        uncertainty, steady = _intervals(entry, best)
+        uncertainty, doubt = _intervals(entry, best)
 
         rivals: list[Rival] = []
         if len(fits) > 1:
             rivals, odds = self._rivals(fits, uncertainty)
             confidence /= 1 + odds
-            for rival in rivals:
-                name = name if rival.entry.object == name else None
-        status: Status = "ok" if steady and not rivals else "ambiguous"
-        if normalised > tolerance:
-            name, status = None, "unknown"
+            if any(rival.entry.object != name for rival in rivals):
+                name, doubt = None, "look_alike"
+            elif rivals:
+                doubt = doubt or "pose_unsure"
+        status: Status = "ambiguous" if doubt else "ok"
+        reason, known = doubt, normalised <= tolerance
         if not geometry.area:
-            name, status, confidence = None, "unknown", 0.0
-        elif any(geometry.contacts) and self._is_cut(entry, geometry, status):
-            status = "cut"
+            name, status, reason, confidence = None, "unknown", "empty", 0.0
+        elif any(geometry.contacts) and self._is_cut(entry, geometry, known=known):
+            status, reason = "cut" if known else "unknown", "cut"
+        elif not known:
+            status = "unknown"
+            reason = "borderline" if normalised < _BORDERLINE * tolerance else "too_far"
+        if not known:
+            name = None
         if objection := observation.objection:
             name, confidence = None, min(confidence, objection.confidence)
-            status = min(status, objection.status, key=_WORST_FIRST.index)
+            if _WORST_FIRST.index(objection.status) < _WORST_FIRST.index(status):
+                status, reason = objection.status, objection.reason
 
         position, scale = entry.located(best, observation)
         return Decision(
             status,
+            reason,
             name,
             confidence,
             entry,
@@ -96,7 +106,7 @@ class Judge:
             observation,
         )
 
-    def _is_cut(self, entry: Entry, geometry: Geometry, status: Status) -> bool:
+    def _is_cut(self, entry: Entry, geometry: Geometry, *, known: bool) -> bool:
         """Whether a region that touches the frame's edge hides what the learned views showed."""
         (_, _, width, height), (across, down) = geometry.box, geometry.frame
         spans = width / across, height / down
@@ -104,7 +114,7 @@ class Judge:
             # What is missing takes an object far off, so this holds for an unknown one too.
             return True
         # The frame is as tight as learned ones were, where touching was normal.
-        for edge, contact in enumerate(geometry.contacts if status != "unknown" else ()):
+        for edge, contact in enumerate(geometry.contacts if known else ()):
             learned = entry.contacts[edge]
             more = contact > (learned and _CONTACT_GAIN * learned + _CONTACT_MARGIN)
             if more and min(spans[edge % 2], self._framing) < _FILLS_FRAME:
@@ -135,18 +145,22 @@ class Judge:
         return rivals, sum(odds.values())
 
 
-def _intervals(entry: Entry, fit: Fit) -> tuple[dict[str, float], bool]:
-    """The half-width on each axis, and whether together they pin the fit down to one answer."""
-    uncertainty, steady = dict.fromkeys(entry.fixed, _UNMEASURED) if entry.fixed else {}, True
+def _intervals(entry: Entry, fit: Fit) -> tuple[dict[str, float], Reason | None]:
+    """The half-width on each axis, and why they do not pin the fit down to one answer, if so."""
+    uncertainty = dict.fromkeys(entry.fixed, _UNMEASURED) if entry.fixed else {}
+    doubt: Reason | None = None
     for i, axis, far in entry.axes:
         if i == entry.turn and not entry.period:  # a round object has no pose to be unsure of
             uncertainty[axis.name] = _UNMEASURED
             continue
         width, overrun = fit.half_widths[i], fit.overrun[i]
         # A fit that wants to run past an open end is not a view of anything learned.
-        steady = steady and width < far and overrun <= _MOST_OVERRUN * width
+        if overrun > _MOST_OVERRUN * width:
+            doubt = "past_arc"
+        elif width >= far:
+            doubt = doubt or "pose_unsure"
         uncertainty[axis.name] = _capped(width + overrun, axis)
-    return uncertainty, steady
+    return uncertainty, doubt
 
 
 def _capped(width: float, axis: Axis) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 
 from eigenview.files.html import card
 from eigenview.imaging.regions import Outline
+from eigenview.recognition.reasons import Reason
 
 Status = Literal["not_a_face", "unknown", "cut", "ambiguous", "ok"]
 
@@ -26,6 +27,7 @@ class Match:
     Attributes:
         status: The first that applies of "not_a_face", "unknown", "cut", "ambiguous" and "ok"
             (safe to act on).
+        reason: Why it is not "ok", as a short code such as "no_backdrop"; otherwise None.
         object: The name whenever it is sure, even if the pose is not; otherwise None.
         nearest: The closest learned name, even for a stranger. The fields below describe it.
         parameters: The value on each axis, such as ``{"pose": 123.4, "light": -15.2}``.
@@ -46,6 +48,7 @@ class Match:
     """
 
     status: Status
+    reason: Reason | None
     object: str | None
     nearest: str
     parameters: dict[str, float]

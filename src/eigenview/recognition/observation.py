@@ -9,6 +9,7 @@ from eigenview.core.records import Value
 from eigenview.imaging.regions import Geometry, Outline
 from eigenview.learning.adjustments import Fitting
 from eigenview.recognition.match import Status
+from eigenview.recognition.reasons import Reason
 
 
 class Objection(NamedTuple):
@@ -16,6 +17,7 @@ class Objection(NamedTuple):
 
     status: Status  # the best that it may then have
     confidence: float  # the same
+    reason: Reason
 
 
 class Description(Value, frozen=True):
