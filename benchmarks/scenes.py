@@ -20,21 +20,30 @@ def _noise():
 
 def frame(images, random, most=2.5):
     """Pictures side by side in 640 x 480, each enlarged; with another exposure, and noise."""
-    canvas = np.empty((480, 640, 3), np.uint8)
+    return frame_and_boxes(images, random, most)[0]
+
+
+def frame_and_boxes(images, random, most=2.5, linear=((1, 0), (0, 1))):
+    """The same with each picture under a 2 x 2 map, and the box that each then takes up."""
+    canvas, boxes = np.empty((480, 640, 3), np.uint8), []
     canvas[:] = backdrop = backdrop_of(images[0])
     lane = 640 / len(images)
+    width, height = 128 * np.abs(linear).sum(axis=1)
+    corner = 128 * np.minimum(linear, 0).sum(axis=1)
     for i, image in enumerate(images):
         # The other pictures are shifted to the first one's backdrop, so that no square shows.
         image = np.clip(image + np.rint(backdrop - backdrop_of(image)), 0, 255).astype(np.uint8)
-        scale = random.uniform(1, min(most, (lane - 8) / 128))
+        scale = random.uniform(1, min(most, (lane - 8) / width))
         x, y = (
-            i * lane + random.uniform(3, lane - 128 * scale - 3),
-            random.uniform(3, 477 - 128 * scale),
+            i * lane + random.uniform(3, lane - width * scale - 3),
+            random.uniform(3, 477 - height * scale),
         )
-        place = np.array([[scale, 0, x], [0, scale, y]])
+        place = np.column_stack([np.multiply(linear, scale), (x, y) - corner * scale])
         cv2.warpAffine(image, place, (640, 480), canvas, borderMode=cv2.BORDER_TRANSPARENT)
+        boxes.append((x, y, width * scale, height * scale))
     start = random.integers(520)
-    return cv2.addWeighted(canvas, random.uniform(0.6, 1), _noise()[start : start + 480], 1, -128)
+    noise = _noise()[start : start + 480]
+    return cv2.addWeighted(canvas, random.uniform(0.6, 1), noise, 1, -128), boxes
 
 
 def film_angles(turns=1.4, step=2.0):

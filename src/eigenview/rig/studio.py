@@ -1,10 +1,11 @@
 """A virtual turntable, lamp and camera."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from eigenview.core.compiled import compiled
+from eigenview.rig.sensor import Sensor, roll_matrix
 from eigenview.rig.solids import Colour, Solid, prism, union
 
 _FINE = 3  # samples a pixel, each way
@@ -21,17 +22,21 @@ class Studio:
         size: The frame's width and height.
         zoom: Pixels for each unit of the solids, as a share of the frame's height.
         elevation: How far the camera looks down, in degrees.
+        roll: How far the picture is turned about its middle, in degrees counter-clockwise.
         backdrop: The colour behind the object.
         platter: The colour of the turntable's platter, or None to leave it out of view.
         noise: The sensor's, in grey levels.
+        sensor: Its colour balance, tone, slope of light, blur and compression.
     """
 
     size: tuple[int, int] = (240, 180)
     zoom: float = 0.4
     elevation: float = 20.0
+    roll: float = 0.0
     backdrop: Colour = (22, 24, 28)
     platter: Colour | None = None
     noise: float = 1.0
+    sensor: Sensor = field(default_factory=Sensor)
 
     def shoot(
         self,
@@ -63,7 +68,8 @@ class Studio:
             _rasterise(corners, _shaded(seen, light), fine)
         picture = cv2.resize(fine, self.size, interpolation=cv2.INTER_AREA)
         noise = np.random.default_rng(seed).standard_normal(picture.shape, np.float32)
-        return np.rint(picture + self.noise * noise).clip(0, 255).astype(np.uint8)
+        noisy = np.rint(picture + self.noise * noise).clip(0, 255).astype(np.uint8)
+        return self.sensor.record(noisy)
 
     def pixels(self, places: np.ndarray) -> np.ndarray:
         """Where places on the table, a row each, appear in the picture."""
@@ -78,7 +84,18 @@ class Studio:
         (x, y, z), (width, height) = np.moveaxis(points, -1, 0), np.multiply(self.size, fine)
         nearness = _DISTANCE / (_DISTANCE - z)
         scale = self.zoom * height * nearness
-        return np.stack([width / 2 + x * scale, height / 2 - y * scale, nearness], -1)
+        right, down = np.tensordot(roll_matrix(self.roll), [x * scale, -y * scale], 1)
+        return np.stack([width / 2 + right, height / 2 + down, nearness], -1)
+
+
+# What a webcam might make of the scene that ``Studio()`` shows: askew, higher, further off,
+# warmer, lighter, lit from one side and softer.
+SECOND_CAMERA = Studio(
+    zoom=0.36,
+    elevation=26.0,
+    roll=4.0,
+    sensor=Sensor(gains=(1.1, 1.0, 0.88), slope=(0.15, 0.0), gamma=0.85, blur=0.7, jpeg=80),
+)
 
 
 def _shaded(solid: Solid, light: float) -> np.ndarray:
