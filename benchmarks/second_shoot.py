@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks import shoots, speed
 from benchmarks.common import header, one_by_one, row
-from benchmarks.sift import Sift
+from benchmarks.sift import OPENCV_CONTRAST, Sift
 
 FAR_OFF = 10  # degrees
 UNRELATED = 10  # pictures of each other set that a model is shown
@@ -165,7 +165,8 @@ def second_camera(halves=("odd", "even"), views=5, *, peer=True):
 
     The peer is OpenCV's SIFT, with one FLANN index over the learned views and a ratio test. The
     five views with the most votes are checked by RANSAC for an affine map, and six inliers give a
-    name. Its pose is the best view's, so it can be no finer than their spacing.
+    name. Its pose is the best view's, so it can be no finer than their spacing. Its threshold of
+    contrast is half of OpenCV's default, with which it names fewer.
     """
     header("Change, objects learned", *_OURS, "Strangers named", *_THEIRS, "Strangers named")
     results = []
@@ -244,14 +245,15 @@ def _some(shots, count):
 def second_speed(count=40):
     """One changed picture of a learned object, decoded, against SIFT + RANSAC over the same views.
 
-    The peer's descriptors and index are prepared beforehand. It may use every core.
+    The peer's descriptors and index are prepared beforehand. It may use every core. Here it has
+    OpenCV's default threshold of contrast, which is faster than the one that names more.
     """
     speed.columns()
     for (model, learned, tests), prefix, labels in (
         (shoots.webcam(), "", ("`webcam`, small changes", "`webcam`, large changes")),
         (shoots.coil_camera(), "COIL-100 in 640 x 480: ", ("Roll of 2 to 5°", "Mixed")),
     ):
-        sift = Sift.learn(learned)
+        sift = Sift.learn(learned, OPENCV_CONTRAST)
         for label in labels:
             known = [shot for shot in tests[label] if shot.object in model.objects]
             images = [shot.image for shot in _some(known, count)]

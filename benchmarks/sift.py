@@ -5,6 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+# The least contrast of a keypoint. OpenCV's is faster, but misses much in the dark sets.
+CONTRAST, OPENCV_CONTRAST = 0.02, 0.04
 RATIO = 0.8
 NEIGHBOURS = 8
 CANDIDATES = 5  # the views with the most votes are verified
@@ -18,9 +20,11 @@ class Keypoints(NamedTuple):
     descriptors: np.ndarray
 
     @classmethod
-    def of(cls, image):
+    def of(cls, image, contrast):
         grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.shape[2] == 3 else image
-        points, descriptors = cv2.SIFT_create().detectAndCompute(grey, None)
+        points, descriptors = cv2.SIFT_create(contrastThreshold=contrast).detectAndCompute(
+            grey, None
+        )
         if not points:
             return cls(np.empty((0, 2), np.float32), np.empty((0, 128), np.float32))
         return cls(cv2.KeyPoint_convert(points), descriptors)
@@ -37,8 +41,8 @@ class View(NamedTuple):
 class Sift:
     """One FLANN index of every view's descriptors. They vote for views, and RANSAC checks those."""
 
-    def __init__(self, views):
-        self.views = views
+    def __init__(self, views, contrast):
+        self.views, self.contrast = views, contrast
         counts = [len(view.keypoints.places) for view in views]
         self.view_of = np.repeat(np.arange(len(views)), counts)
         self.object_of = np.unique([v.object for v in views], return_inverse=True)[1][self.view_of]
@@ -47,19 +51,20 @@ class Sift:
         self.index = cv2.flann_Index(self.descriptors, {"algorithm": 1, "trees": 4})
 
     @classmethod
-    def learn(cls, split):
+    def learn(cls, split, contrast=CONTRAST):
         poses = split.parameters.get("pose", [None] * len(split.images))
-        return cls(list(map(View, map(Keypoints.of, split.images), split.objects, poses)))
+        keypoints = [Keypoints.of(image, contrast) for image in split.images]
+        return cls(list(map(View, keypoints, split.objects, poses)), contrast)
 
     def without(self, name):
-        return Sift([view for view in self.views if view.object != name])
+        return Sift([view for view in self.views if view.object != name], self.contrast)
 
     def recognize(self, image):
         """A name and an angle, or None twice.
 
         The angle is the best view's pose; if it has none, the turn from it in the picture's plane.
         """
-        query = Keypoints.of(image)
+        query = Keypoints.of(image, self.contrast)
         if len(query.places) < LEAST_INLIERS:
             return None, None
         checked = [(*_verified(query, view.keypoints), view) for view in self._candidates(query)]
