@@ -5,13 +5,16 @@ import sys
 import time
 from contextlib import closing
 
+import numpy as np
 import pytest
 
 import eigenview
 from eigenview.files import images
 from eigenview.rig.devices import Keyboard, VirtualRig
 from eigenview.rig.gcode import GCode
+from eigenview.rig.sensor import Sensor
 from eigenview.rig.solids import TOYS
+from eigenview.rig.studio import Studio
 from tests.grbl import Board, posix
 from tests.toys import around, assert_is
 
@@ -148,3 +151,39 @@ def test_capture_kill_resume_learn_track(run, tmp_path):
         around([json.loads(line)["matches"][0]["pose"] for line in out.splitlines()], poses).max()
         < 1
     )
+
+
+def test_a_rolled_camera_turns_the_picture_and_its_places():
+    level, rolled = (Studio(size=(160, 160), noise=0, roll=roll) for roll in (0, 90))
+    expected = np.rot90(level.shoot(TOYS["duck"], 30)).astype(int)
+    assert np.abs(rolled.shoot(TOYS["duck"], 30) - expected).mean() < 0.05
+    ((x, y),) = level.pixels([(0.5, 0.2)])
+    assert rolled.pixels([(0.5, 0.2)])[0] == pytest.approx((y, 159 - x))
+
+
+@pytest.mark.parametrize(
+    ("sensor", "top_left", "bottom_right"),
+    [
+        (Sensor(), (100, 100, 100), (100, 100, 100)),
+        (Sensor(gains=(3, 1, 0.5)), (255, 100, 50), (255, 100, 50)),
+        (Sensor(gamma=2), (39, 39, 39), (39, 39, 39)),
+        (Sensor(slope=(0.2, -0.1)), (90, 90, 90), (110, 110, 110)),
+        (Sensor(gains=(1.5, 1, 0.5), jpeg=90), (150, 100, 50), (150, 100, 50)),
+    ],
+)
+def test_a_sensor_records_a_grey_wall(sensor, top_left, bottom_right):
+    picture = Studio(backdrop=(100, 100, 100), noise=0, sensor=sensor).shoot(None)
+    assert picture.dtype == np.uint8
+    assert np.abs(picture[[0, -1], [0, -1]] - np.array([top_left, bottom_right])).max() <= 1
+
+
+def test_a_sensor_blurs_compresses_and_slopes_across_a_box():
+    line = np.zeros((32, 41, 3), np.uint8)
+    line[:, 20] = 255
+    profile = Sensor(blur=2).record(line)[16, :, 0]
+    spread = np.average(np.arange(-20, 21) ** 2, weights=profile) ** 0.5
+    assert spread == pytest.approx(2, abs=0.1)
+    fine, coarse = (np.abs(Sensor(jpeg=q).record(line) - line.astype(int)).mean() for q in (95, 20))
+    assert fine < coarse / 3
+    sloped = Sensor(slope=(0.5, 0)).record(np.full_like(line, 100), box=(10, 0, 5, 32))
+    assert sloped[0, [0, 9, 12, 15, 40], 0].tolist() == [50, 50, 100, 150, 150]

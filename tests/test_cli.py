@@ -113,11 +113,14 @@ def test_bad_usage(run, arguments):
 def test_demo(run, tmp_path):
     status, out, _ = run("demo", tmp_path / "demo")
     assert (status, out.count(" ok "), out.count(" unknown ")) == (0, 12, 1)
-    scores = eigenview.evaluate(
-        eigenview.load(tmp_path / "demo/toys.eigenview"), tmp_path / "demo/test.csv"
-    )
+    toys = eigenview.load(tmp_path / "demo/toys.eigenview")
+    scores = eigenview.evaluate(toys, tmp_path / "demo/test.csv")
     assert scores.errors["pose"].mean < 0.5
     assert scores.errors["light"].mean < 5
+    second = eigenview.evaluate(toys, tmp_path / "demo/second-camera.csv")
+    assert f"\n{round(12 * second.named)} of 12 get the right name" in out
+    assert (second.views, second.right, second.misnamed, second.strangers_named) == (12, 1, 0, 0)
+    assert scores.errors["pose"].mean < second.errors["pose"].mean < 8
 
 
 def test_help_loads_no_numeric_library():

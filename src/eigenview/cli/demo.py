@@ -2,10 +2,14 @@
 
 import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import eigenview
 from eigenview.cli.results import measured
 from eigenview.cli.terminal import printable, progress_bar, table
+
+if TYPE_CHECKING:
+    from eigenview import Evaluation
 
 
 def demo(folder: Path = Path("eigenview-demo"), /) -> None:
@@ -18,10 +22,11 @@ def demo(folder: Path = Path("eigenview-demo"), /) -> None:
 
     path = folder / "toys.eigenview"
     with progress_bar() as progress:
-        to_learn, to_test = photograph_toys(folder, progress)
+        to_learn, to_test, from_second = photograph_toys(folder, progress)
         model = eigenview.learn(to_learn, progress=progress)
         model.save(path)
         scores = eigenview.evaluate(model, to_test, progress=progress)
+        second = eigenview.evaluate(model, from_second, progress=progress)
 
     print(f"Learned {', '.join(model.objects)} from {len(model.record.labels)} rendered pictures:")
     print("every 10 degrees, under three lamps. These views are new, and so is the pawn.\n")
@@ -35,6 +40,22 @@ def demo(folder: Path = Path("eigenview-demo"), /) -> None:
         )
     table(("picture", "shows", "named", "status", "pose", "estimated", "light", "estimated"), rows)
     errors = ", ".join(f"{axis} {error.mean:.2f}°" for axis, error in scores.errors.items())
-    print(f"\nMean error: {errors}. The pictures and the model are in {printable(folder)}. Try:")
-    for command in (("recognize", path, folder / "test" / "1.png"), ("report", path, to_test)):
+    print(f"\nMean error: {errors}.\n")
+    print("A second camera is askew, higher, further off, warmer and softer. Of its pictures,")
+    print(f"{_summary(second)}.\n")
+    print(f"The pictures and the model are in {printable(folder)}. Try:")
+    for command in (
+        ("recognize", path, folder / "test" / "1.png"),
+        ("evaluate", path, from_second),
+        ("report", path, to_test),
+    ):
         print("  eigenview", printable(shlex.join(map(str, command))))
+
+
+def _summary(scores: "Evaluation") -> str:
+    named = round((scores.named or 0) * scores.views)
+    parts = [f"{named} of {scores.views} get the right name"]
+    if error := scores.errors.get("pose"):
+        parts.append(f"the mean error of the pose is {error.mean:.2f}°")
+    parts.append(f"and the pawn is {'given a name' if scores.strangers_named else 'refused'}")
+    return ", ".join(parts)

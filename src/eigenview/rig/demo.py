@@ -10,15 +10,19 @@ from eigenview.core.threads import Progress, in_order
 from eigenview.files import images, table, video
 from eigenview.files.atomic import replacing
 from eigenview.rig.solids import TOYS
-from eigenview.rig.studio import Studio
+from eigenview.rig.studio import SECOND_CAMERA, Studio
 
 _LEARNED = ("duck", "house", "mug", "truck")
 _STRANGER = "pawn"
 _MARKER = ".eigenview-demo"
 
 
-def photograph_toys(folder: Path, progress: Progress) -> tuple[Path, Path]:
-    """Fill a folder with pictures and a film, and return the manifests to learn and to test."""
+def photograph_toys(folder: Path, progress: Progress) -> tuple[Path, Path, Path]:
+    """Fill a folder with pictures and a film.
+
+    Returns:
+        The manifests to learn, to test, and to test with a second camera.
+    """
     if (
         folder.exists()
         and not (folder / _MARKER).exists()
@@ -30,15 +34,20 @@ def photograph_toys(folder: Path, progress: Progress) -> tuple[Path, Path]:
     with replacing(folder / _MARKER):
         pass
     random = np.random.default_rng(1993)
-    shots: dict[str, list[tuple[str, float, float]]] = {
-        "learn": list(product(_LEARNED, range(0, 360, 10), (-40, 0, 40))),
-        "test": [
+
+    def new_views() -> list[tuple[str, float, float]]:
+        return [
             (name, round(random.uniform(0, 360), 1), round(random.uniform(-35, 35), 1))
             for name in (*_LEARNED * 3, _STRANGER)
-        ],
+        ]
+
+    shots: dict[str, list[tuple[str, float, float]]] = {
+        "learn": list(product(_LEARNED, range(0, 360, 10), (-40, 0, 40))),
+        "test": new_views(),
+        "second-camera": new_views(),
     }
     files = {
-        f"{part}/{name}_r{pose}_l{light}.png" if part == "learn" else f"test/{i + 1}.png": (
+        f"{part}/{name}_r{pose}_l{light}.png" if part == "learn" else f"{part}/{i + 1}.png": (
             name,
             pose,
             light,
@@ -50,7 +59,8 @@ def photograph_toys(folder: Path, progress: Progress) -> tuple[Path, Path]:
     def take(numbered: tuple[int, str]) -> None:
         seed, file = numbered
         name, pose, light = files[file]
-        images.write(folder / file, Studio().shoot(TOYS[name], pose, light, seed))
+        studio = SECOND_CAMERA if file.startswith("second-camera") else Studio()
+        images.write(folder / file, studio.shoot(TOYS[name], pose, light, seed))
 
     for done, _ in enumerate(in_order(take, enumerate(files)), 1):
         progress("Photographing toys", done, len(files))
@@ -60,4 +70,4 @@ def photograph_toys(folder: Path, progress: Progress) -> tuple[Path, Path]:
     with video.writing(folder / "mug.webm", 30) as add_frame:
         for pose in range(0, 470, 5):
             add_frame(Studio().shoot(TOYS["mug"], pose, seed=pose))
-    return folder / "learn.csv", folder / "test.csv"
+    return folder / "learn.csv", folder / "test.csv", folder / "second-camera.csv"
