@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from eigenview.cli.remedies import Remedies
 from eigenview.cli.results import Result, print_json
 from eigenview.cli.terminal import say
 from eigenview.core.errors import EigenviewError, ImageError, OptionError
@@ -27,7 +28,7 @@ def serve(model: Model, options: dict[str, Any], camera: CameraAddress) -> None:
         )
     say('Ready. Give the path of a picture, or "shoot", on each line.')
     with ExitStack() as stack:
-        lens = None
+        lens, remedies = None, Remedies(model)
         for request in requests(sys.stdin.buffer):
             try:
                 if request.lower() == "shoot":
@@ -40,7 +41,9 @@ def serve(model: Model, options: dict[str, Any], camera: CameraAddress) -> None:
                         raise
                 else:
                     image = _checked(request)
-                print_json(Result(request, None, model.recognize(image, **options)))
+                matches = model.recognize(image, **options)
+                print_json(Result(request, None, matches))
+                remedies.note(matches)
             except EigenviewError as error:
                 print_json(Result(without_passwords(request)[:1000], None, [], str(error)))
 

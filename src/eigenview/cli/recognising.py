@@ -11,6 +11,7 @@ import eigenview
 from eigenview.cli import results, summaries
 from eigenview.cli.cluster import executor_at
 from eigenview.cli.options import Format, Looking, Reading, Scene, given
+from eigenview.cli.remedies import Remedies, print_reasons, say_commonest
 from eigenview.cli.saving import outputs_beside
 from eigenview.cli.terminal import complain, progress_bar, say, until_interrupted
 from eigenview.core.errors import OptionError
@@ -74,10 +75,14 @@ def recognize(
         inputs = inputs_of(input, camera_size, say)
         savers = _savers(stack, loaded, inputs, given(scene, looking), draw, explain, model)
         show = _printer(loaded, inputs, json=json, csv=csv)
+        # On a terminal the rows would scroll them away, so there they come last, even after Ctrl-C.
+        remedies = Remedies(loaded, held=sys.stdout.isatty())
+        stack.callback(remedies.flush)
         executor = stack.enter_context(executor_at(scheduler))
         stream = answers(loaded, inputs, given(scene, looking), progress, executor, track=track)
         for result, pixels in until_interrupted(stack.enter_context(closing(stream))):
             show(result)
+            remedies.note(result.matches)
             strangers |= any(match.status == "unknown" for match in result.matches)
             if result.error:
                 complain(result.error)
@@ -90,9 +95,8 @@ def recognize(
         and "search" in loaded.domain.offers
         and not (looking and (looking.occlusion or looking.search))
     ):
-        say(
-            "If an unknown object is partly hidden, try --occlusion; if it is in clutter, --search."
-        )
+        clutter = "" if loaded.settings.cropped else "; if it is in clutter, --search"
+        say(f"If an unknown object is partly hidden, try --occlusion{clutter}.")
     return int(failed)
 
 
@@ -166,12 +170,14 @@ def evaluate(
     elif csv:
         axes = loaded.axes
         measures = [name for axis in axes for name in (f"true_{axis}", axis, f"{axis}_uncertainty")]
-        results.write_row(["source", "true_object", "status", "object", "nearest", *measures])
+        labels = "source", "true_object", "status", "object", "nearest"
+        results.write_row([*labels, *measures, "reason"])
         for file, name, truth, m, _ in scores.outcomes:
             answer = (m.status, m.object, m.nearest) if m else ("empty", None, None)
             columns = (truth, m.parameters, m.uncertainty) if m else (truth, {}, {})
-            results.write_row(
-                [file, name, *answer, *(each.get(axis) for axis in axes for each in columns)]
-            )
+            values = [each.get(axis) for axis in axes for each in columns]
+            results.write_row([file, name, *answer, *values, m.reason if m else None])
     else:
         summaries.print_evaluation(scores)
+        print_reasons(scores)
+    say_commonest(loaded, scores)

@@ -57,7 +57,7 @@ def csv_printer(axes: Sequence[str]) -> Printer:
         "distance",
     ]
     header += ["x", "y", "width", "height", "position_x", "position_y", "scale", "visible"]
-    header += ["period", "place_x", "place_y", "error"]
+    header += ["period", "place_x", "place_y", "error", "reason"]
     write_row(header)
 
     def print_rows(result: Result) -> None:
@@ -78,11 +78,12 @@ def csv_printer(axes: Sequence[str]) -> Printer:
                     m.period,
                     *(m.place or (None, None)),
                     None,
+                    m.reason,
                 ]
             )
         if not result.matches:
             status = "error" if result.error else "empty"
-            write_row([*result[:2], status, *[None] * (len(header) - 4), result.error])
+            write_row([*result[:2], status, *[None] * (len(header) - 5), result.error, None])
 
     return print_rows
 
@@ -122,7 +123,9 @@ def measured(match: "Match", axis: str) -> str:
 
 
 def _note(match: "Match") -> str:
-    notes = [f"stance {match.stance}"] if match.stance and match.object else []
+    notes: list[str] = [match.reason] if match.reason else []
+    if match.stance and match.object:
+        notes.append(f"stance {match.stance}")
     if match.place and match.object:
         notes.append("at {:.1f}, {:.1f} mm".format(*match.place))
     if match.object and match.period not in (None, 360):

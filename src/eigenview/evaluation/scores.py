@@ -15,6 +15,7 @@ from eigenview.evaluation.pictures import EvaluateOptions, LabelledPictures, que
 from eigenview.learning.symmetry import turning
 from eigenview.model.model import Model
 from eigenview.recognition.match import Match
+from eigenview.recognition.reasons import Reason
 from eigenview.sources.gather import Source
 from eigenview.sources.views import View
 
@@ -76,6 +77,8 @@ class Evaluation:
         named: The share that were given the right name, as sure.
         misnamed: The share that were given a wrong one.
         statuses: How many had each status; "empty" if no object was found.
+        reasons: Of those that were not "ok", how many had each reason, commonest first. Again
+            "empty" if no object was found.
         errors: For each axis, over the full turn.
         errors_in_period: The same, with poses that a symmetry makes alike counted as one.
         confusions: ``(true name, nearest name, count)``, commonest first.
@@ -90,6 +93,7 @@ class Evaluation:
     named: float | None
     misnamed: float | None
     statuses: dict[str, int]
+    reasons: dict[Reason, int]
     errors: dict[str, AxisError]
     errors_in_period: dict[str, AxisError]
     confusions: list[tuple[str, str, int]]
@@ -104,12 +108,14 @@ class Evaluation:
         known = [(each.object, each.match) for each in outcomes if each.object in model.objects]
         strangers = [each.match for each in outcomes if each.object not in model.objects]
         confusions = Counter((name, m.nearest) for name, m in known if m and m.nearest != name)
+        reasons = Counter[Reason | None](m.reason if m else "empty" for _, m in known)
         return cls(
             views=len(known),
             right=_share(m and m.nearest == name for name, m in known),
             named=_share(m and m.object == name for name, m in known),
             misnamed=_share(m and m.object not in (None, name) for name, m in known),
             statuses=dict(Counter(m.status if m else "empty" for _, m in known).most_common()),
+            reasons={reason: count for reason, count in reasons.most_common() if reason},
             errors=_axis_errors(model, outcomes, in_period=False),
             errors_in_period=_axis_errors(model, outcomes, in_period=True),
             confusions=[(*pair, count) for pair, count in confusions.most_common()],

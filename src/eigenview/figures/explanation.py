@@ -14,7 +14,7 @@ from eigenview.learning.pixel_space import PixelSpace, flattened
 from eigenview.learning.record import MARGIN
 from eigenview.learning.training import StanceViews
 from eigenview.model.model import Model
-from eigenview.recognition.match import Match
+from eigenview.recognition.match import Match, status_with_reason
 from eigenview.recognition.request import RecognizeOptions, RegionOptions
 
 _RUNNERS_UP = 6
@@ -40,11 +40,8 @@ def explain(
         f"{text(a)} {v:.1f} ± {match.uncertainty[a]:.1f}" for a, v in match.parameters.items()
     )
     name = text(match.object) if match.object else f"nearest is {text(match.nearest)}"
-    figure.suptitle(
-        ", ".join(
-            filter(None, [f"{match.status}: {name}", values, f"confidence {match.confidence:.1%}"])
-        )
-    )
+    parts = f"{status_with_reason(match)}: {name}", values, f"confidence {match.confidence:.1%}"
+    figure.suptitle(", ".join(filter(None, parts)))
 
     first, *others = top.subplots(1, 5)
     _show_region(first, pixels, match)

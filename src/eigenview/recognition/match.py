@@ -96,6 +96,8 @@ class Match:
     def _repr_html_(self) -> str:
         rows = [(a, f"{v:.2f} ± {self.uncertainty[a]:.2f}") for a, v in self.parameters.items()]
         rows += [("nearest", self.nearest), ("confidence", f"{self.confidence:.1%}")]
+        if self.reason:
+            rows.insert(0, ("reason", self.reason))
         title = f"{self.status}: {self.object}" if self.object else self.status
         return card(title, [*rows, ("box", str(self.box))])
 
@@ -104,3 +106,9 @@ class Match:
         values = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
         alternatives = [each._asdict() for each in self.alternatives]
         return values | {"pose": self.pose, "alternatives": alternatives}
+
+
+def status_with_reason(match: Match) -> str:
+    """For a label: the status, and the reason too where that says more."""
+    plain = match.reason in (None, match.status)
+    return match.status if plain else f"{match.status} ({match.reason})"

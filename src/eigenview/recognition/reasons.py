@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from eigenview.learning.settings import Settings
+
 Reason = Literal[
     "not_a_face",
     "empty",
@@ -19,33 +21,76 @@ Reason = Literal[
 
 REMEDIES: dict[Reason, str] = {
     "not_a_face": "This is not a face. Show one from the front.",
-    "empty": "Nothing stands out in this box or mask. Check where it lies.",
+    "empty": (
+        "Nothing stands out from the backdrop. Check the light, and where any box, --mask or "
+        "--roi lies."
+    ),
     "no_backdrop": (
         "There is no plain backdrop, so the outline is not the object's. Use a plain cloth, "
         "--background with a picture of the empty scene, or --search."
     ),
-    "cut": "It runs over the edge of the frame. Move it, or the camera, until all of it shows.",
+    "cut": (
+        "It runs over the edge of the frame or of --roi. Move it, or the camera, until all of it "
+        "shows."
+    ),
     "wrong_size": (
-        "It looks like a learned object, but not at the learned size. If the camera has moved, "
-        "put it back, or learn again."
+        "It looks like a learned object, but not at the learned size. If the camera or its "
+        "resolution has changed, put it back, or learn again."
     ),
     "differs": (
         "It looks like a learned object, but one part of it does not. If something covers it, "
-        "use --occlusion. If it is a variant, learn that too."
+        "use --occlusion. If it is a variant, learn that too, with `eigenview add`."
     ),
     "camera_height": (
-        "The camera seems higher or lower than it was for learning. Move it back, or add views "
-        "from this height."
+        "The camera seems higher or lower than it was for learning. Move it back, or add a turn "
+        "from this height with `eigenview add --repeated stance`."
     ),
     "borderline": (
-        "It is just over the threshold. If it is the nearest object, add views like this one, "
-        "or run tune."
+        "It is just over the threshold. If it is the nearest object, add views like this one with "
+        "`eigenview add --repeated extend`, or refit the threshold with `eigenview tune`."
     ),
-    "too_far": "It looks like no learned object. If it should be known, add it.",
+    "too_far": (
+        "It looks like no learned object. If it is a new one, use `eigenview add`. If it was "
+        "learned, `eigenview recognize --explain` shows what differs."
+    ),
     "look_alike": "Two learned objects fit about as well. Show a side on which they differ.",
-    "past_arc": "It is seen from outside the learned range. Add views from this side.",
+    "past_arc": (
+        "It is seen from outside the learned range. Add views from this side with "
+        "`eigenview add --repeated extend`."
+    ),
     "pose_unsure": (
-        "Poses that lie far apart fit about as well. Add views, mark the object, or declare "
-        "its symmetry."
+        "Poses that lie far apart fit about as well. Learn more views, mark the object, or "
+        "declare its symmetry with `eigenview symmetry`."
     ),
 }
+# A person has no sides or backdrop, and a model of faces has neither a search nor occlusion.
+_FOR_FACES: dict[Reason, str] = {
+    "empty": "No face was found. Show one from the front, larger or in better light.",
+    "no_backdrop": "The face does not stand out from what is behind it. Use a plain wall.",
+    "differs": "It looks like a learned person, but one part does not. Uncover the face.",
+    "borderline": (
+        "It is just over the threshold. If it is the nearest person, add pictures like this one "
+        "with `eigenview add --repeated extend`, or refit the threshold with `eigenview tune`."
+    ),
+    "too_far": (
+        "It looks like nobody who was learned. Add the person, or more pictures of them, with "
+        "`eigenview add --repeated extend`."
+    ),
+    "look_alike": (
+        "Two learned people fit about as well. Add more pictures of both with "
+        "`eigenview add --repeated extend`."
+    ),
+}
+# A search needs outlines, which cropped pictures lack.
+_FOR_CROPPED: dict[Reason, str] = {
+    "no_backdrop": (
+        "There is no plain backdrop, so the outline is not the object's. Use a plain cloth, or "
+        "--background with a picture of the empty scene."
+    ),
+}
+
+
+def remedy(reason: Reason, settings: Settings) -> str:
+    """What to do about a reason, in words that suit a model with these settings."""
+    own = _FOR_FACES if settings.faces else _FOR_CROPPED if settings.cropped else {}
+    return own.get(reason, REMEDIES[reason])

@@ -8,7 +8,7 @@ import numpy as np
 from eigenview.core.errors import ImageError, OptionError
 from eigenview.core.options import checked
 from eigenview.files.images import Image, describe, read_bytes
-from eigenview.recognition.match import Match
+from eigenview.recognition.match import Match, status_with_reason
 from eigenview.templates.hit import Hit
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -100,7 +100,7 @@ def _draw_matches(canvas: np.ndarray, matches: list[Match], zoom: int, size: flo
         cv2.drawContours(canvas, outlines, -1, COLOURS[match.status], round(2 * size), cv2.LINE_AA)
     for match in matches:
         x, y, width, height = (zoom * value for value in match.box)
-        words = [match.object, None if match.status == "ok" else match.status]
+        words = [match.object, None if match.status == "ok" else status_with_reason(match)]
         angles = [axis for axis in ("pose", "rotation", "pan") if axis in match.parameters]
         if match.object is not None and angles:
             angle = match.parameters[angles[0]]
