@@ -33,6 +33,20 @@ def shrink(picture: np.ndarray, factor: int, out: np.ndarray) -> None:
 
 
 @inner
+def part(picture: np.ndarray, box: tuple[int, int, int, int]) -> np.ndarray:
+    """The pixels of a box, contiguous. All of a picture is not copied."""
+    (height, width, channels), (left, top, across, down) = picture.shape, box
+    if across == width:
+        return picture[top : top + down]
+    out, rows = np.empty((down, across * channels), np.uint8), picture.reshape(height, -1)
+    for y in range(down):
+        line, row = out[y], rows[top + y, left * channels :]
+        for i in range(len(line)):
+            line[i] = row[i]
+    return out.reshape(down, across, channels)
+
+
+@inner
 def _taps(
     centre: float, step: float, count: int, length: int, blur: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -11,8 +11,13 @@ import numpy as np
 from eigenview.core.compiled import f32, inner
 
 _BORDER_SAMPLES = 64
-DEEPEST_SHADOW = 0.4  # of the backdrop's brightness
+_DEEPEST_SHADOW = 0.4  # of a coloured backdrop's brightness
+HIGHEST_FOLD = 1.5  # and how much may be added to that
+_BLACK = (10.0, 16.0)  # a backdrop is black up to the first level, and not at all from the second
+_TINT_OF_BLACK = 0.6  # in deep shade only its hue shows an object; chosen on ALOI's pig
 _SATURATION = (0.66, 1.7)  # the backdrop's chroma may be these multiples of its typical one
+
+Colour = tuple[float, float, float]
 
 
 class Hue(NamedTuple):
@@ -32,6 +37,7 @@ class Backdrop(NamedTuple):
     hue: Hue
     darkest: np.ndarray
     brightest: np.ndarray
+    cast: np.ndarray  # (2, rows, columns) added to its chroma, along and across
     roughness: float  # how far its own cells typically stand out, in grey levels
     tint: float  # 0 for grey or dark, up to 1 for a colour that tells it from any object
 
@@ -43,11 +49,32 @@ def level(red: float, green: float, blue: float) -> float:
 
 
 @inner
-def contrast(red: float, green: float, blue: float, hue: Hue, low: float, high: float) -> float:
+def typical(backdrop: Backdrop) -> Colour:
+    """Its typical colour."""
+    return backdrop.colour[0], backdrop.colour[1], backdrop.colour[2]
+
+
+@inner
+def chroma_of(red: float, green: float, blue: float, hue: Hue) -> tuple[float, float]:
+    """The chroma of a colour, along a hue and across it."""
+    along = (red - green) * hue.along_red + (blue - green) * hue.along_blue
+    return along, (red - green) * hue.across_red + (blue - green) * hue.across_blue
+
+
+@inner
+def contrast(
+    red: float,
+    green: float,
+    blue: float,
+    hue: Hue,
+    low: float,
+    high: float,
+    cast: tuple[float, float],
+) -> float:
     """The distance, in grey levels, to the nearest colour that the backdrop may have."""
     brightness = level(red, green, blue)
-    along = (red - green) * hue.along_red + (blue - green) * hue.along_blue
-    across = (red - green) * hue.across_red + (blue - green) * hue.across_blue
+    along, across = chroma_of(red, green, blue, hue)
+    along, across = along - cast[0], across - cast[1]
     brightness -= min(max(brightness, low), high)
     along -= min(max(along, f32(_SATURATION[0]) * hue.chroma), f32(_SATURATION[1]) * hue.chroma)
     return np.sqrt(brightness * brightness + along * along + across * across)
@@ -61,7 +88,8 @@ def _hue(colour: np.ndarray) -> tuple[Hue, float]:
     first, second = (red - blue) / np.sqrt(6) + 1e-6, (red + blue - 2 * green) / np.sqrt(18)
     chroma = np.sqrt(first * first + second * second)
     tint = min(max((chroma - 6) / (0.1 * level(red, green, blue) + 4) - 0.3, 0.0), 1.0)
-    gain = 1 + 2 * tint
+    blackness = min((_BLACK[1] - level(red, green, blue)) / (_BLACK[1] - _BLACK[0]), 1.0)
+    gain = 1 + 2 * max(tint, _TINT_OF_BLACK * blackness)
     cos, sin = gain * first / chroma, gain * second / chroma
     a, b = 1 / np.sqrt(6), 1 / np.sqrt(18)
     along, across = (a * cos + b * sin, b * sin - a * cos), (b * cos - a * sin, b * cos + a * sin)
@@ -71,7 +99,7 @@ def _hue(colour: np.ndarray) -> tuple[Hue, float]:
 
 
 @inner
-def colour_at(cells: np.ndarray, y: int, x: int) -> tuple[float, float, float]:
+def colour_at(cells: np.ndarray, y: int, x: int) -> Colour:
     """Red, green and blue of a cell, of a grey picture too."""
     last = len(cells) - 1
     return f32(cells[0, y, x]), f32(cells[last // 2, y, x]), f32(cells[last, y, x])
@@ -130,7 +158,7 @@ def _vignetting(cells: np.ndarray, hue: Hue, typical: float) -> tuple[np.ndarray
         u, v = i % side / (side - 1), i // side / (side - 1)
         red, green, blue = colour_at(cells, round(v * (rows - 1)), round(u * (columns - 1)))
         levels[i] = level(red, green, blue) - typical
-        stray[i] = contrast(red, green, blue, hue, f32(0), f32(255))
+        stray[i] = contrast(red, green, blue, hue, f32(0), f32(255), (f32(0), f32(0)))
         u, v = 2 * u - 1, 2 * v - 1
         terms[0, i], terms[1, i], terms[2, i] = 1, u, v
         terms[3, i], terms[4, i] = u * u - 0.7, v * v - 0.7
@@ -175,9 +203,10 @@ def estimate(cells: np.ndarray) -> Backdrop:
     darkest = np.empty_like(brightest)
     for y in range(len(darkest)):
         for x in range(darkest.shape[1]):
-            darkest[y, x] = brightest[y, x] * f32(1 - tint * (1 - DEEPEST_SHADOW))
-            brightest[y, x] *= f32(1 + 1.5 * tint)
-    return Backdrop(colour, hue, darkest, brightest, roughness, tint)
+            darkest[y, x] = brightest[y, x] * f32(1 - tint * (1 - _DEEPEST_SHADOW))
+            brightest[y, x] *= f32(1 + HIGHEST_FOLD * tint)
+    cast = np.zeros((2, *darkest.shape), np.float32)
+    return Backdrop(colour, hue, darkest, brightest, cast, roughness, tint)
 
 
 @inner
@@ -188,7 +217,8 @@ def contrasts(cells: np.ndarray, backdrop: Backdrop) -> np.ndarray:
         for x in range(out.shape[1]):
             red, green, blue = colour_at(cells, y, x)
             low, high = backdrop.darkest[y, x], backdrop.brightest[y, x]
-            out[y, x] = contrast(red, green, blue, backdrop.hue, low, high)
+            cast = backdrop.cast[0, y, x], backdrop.cast[1, y, x]
+            out[y, x] = contrast(red, green, blue, backdrop.hue, low, high, cast)
     # Cameras leave lines along the frame's edge. An object there reaches further in.
     rows, columns = out.shape
     for y in range(rows if columns > 2 else 0):

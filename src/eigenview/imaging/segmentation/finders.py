@@ -13,9 +13,10 @@ from eigenview.core.compiled import brief, compiled
 from eigenview.core.records import Value
 from eigenview.imaging.detections import Detection
 from eigenview.imaging.regions import GEOMETRY, Outline, Regions, clipped, cut, measure, of_box
-from eigenview.imaging.resample import shrink
+from eigenview.imaging.resample import part, shrink
 from eigenview.imaging.scene import Picture
 from eigenview.imaging.segmentation import detected
+from eigenview.imaging.segmentation.bars import between_bars
 from eigenview.imaging.segmentation.segment import Segment, segment
 
 _MASK_ONSET = 56.0  # a given mask's matte is then half opaque where the mask is
@@ -200,17 +201,24 @@ def _cut_out(
     margin: int,
 ) -> tuple[list[Segment], np.ndarray, np.ndarray]:
     """Segment ``source``, and cut what it shows out of ``pixels``."""
-    segments, backdrop = segment(source, threshold, soft, on_black)
     height, width, channels = pixels.shape
+    x, y, _, _ = box = (0, 0, width, height) if on_black else between_bars(pixels)
+    source, pixels = part(source, box), part(pixels, box)
+    segments, backdrop = segment(source, threshold, soft, on_black)
     full = size + 2 * margin
     patches = np.empty((len(segments), channels + 1, full, full), np.uint8)
     records = np.zeros(len(segments), GEOMETRY)
-    for i, (matte, left, top, _) in enumerate(segments):
+    for i, (matte, left, top, cluster) in enumerate(segments):
         geometry = records[i]
-        geometry.frame[0], geometry.frame[1] = width, height
+        geometry.frame[0], geometry.frame[1] = box[2:]  # a bar cuts as the frame does
         for c in range(3):
             geometry.backdrop[c] = backdrop[c]
         measure(matte, left, top, by_moments, geometry)
         if geometry.area:
             cut(pixels, matte, left, top, geometry, size, 1.0, patches[i])
+        geometry.frame[0], geometry.frame[1] = width, height
+        for axis, shift in enumerate((x, y)):
+            geometry.centre[axis] += shift
+            geometry.box[axis] += shift
+        segments[i] = matte, left + x, top + y, cluster
     return segments, patches, records

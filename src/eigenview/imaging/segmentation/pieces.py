@@ -61,17 +61,31 @@ def _link(runs: np.ndarray, reaches: np.ndarray, parents: np.ndarray) -> None:
 
 
 @inner
+def connected(runs: np.ndarray, corners: int) -> np.ndarray:
+    """Label each run with the first of its piece. If ``corners`` is 1, cells join at those too."""
+    parents, first = np.arange(len(runs)), 0
+    for i in range(len(runs)):
+        y, start, end = runs[i, 0] - 1, runs[i, 1] - corners, runs[i, 2] + corners
+        while runs[first, 0] < y or (runs[first, 0] == y and runs[first, 2] < start):
+            first += 1
+        j = first
+        while runs[j, 0] == y and runs[j, 1] <= end:
+            one, other = _root(parents, i), _root(parents, j)
+            parents[max(one, other)] = min(one, other)
+            j += 1
+    for i in range(len(runs)):
+        parents[i] = _root(parents, i)
+    return parents
+
+
+@inner
 def group(runs: np.ndarray, contrasts: np.ndarray, faint: float) -> tuple[np.ndarray, np.ndarray]:
     """Label each run with its piece, and with its cluster of nearby pieces.
 
     A label is the index of the first run. Specks, and pieces that nowhere pass ``faint``,
     get the piece -1.
     """
-    pieces, reaches = np.empty(len(runs), np.int64), np.empty(len(runs), np.int64)
-    for i in range(len(runs)):
-        pieces[i], reaches[i] = i, 1
-    _link(runs, reaches, pieces)
-
+    pieces, reaches = connected(runs, 1), np.empty(len(runs), np.int64)
     areas, peaks = np.zeros(len(runs), np.int64), np.zeros(len(runs), np.float32)
     largest = 0
     for i in range(len(runs)):

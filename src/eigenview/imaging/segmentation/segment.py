@@ -10,11 +10,11 @@ import numpy as np
 from eigenview.core.compiled import f32, i32, inner
 from eigenview.imaging.resample import shrink
 from eigenview.imaging.segmentation.backdrop import Backdrop, contrast, contrasts, estimate
+from eigenview.imaging.segmentation.flood import flood, is_bounded
 from eigenview.imaging.segmentation.pieces import group, runs_above
-from eigenview.imaging.segmentation.shadows import allow_for_shadows
+from eigenview.imaging.segmentation.shading import uneven
 
 _CELLS_ACROSS = 100
-_SHOWS_SHADOWS = 45  # on a darker backdrop, a shadow never passes the threshold
 _RAMP = 3.5  # a soft matte is full at this many times the contrast where it starts
 
 # The first four fields of an ``Outline``. Compiled code hands a plain tuple over more quickly.
@@ -40,6 +40,20 @@ def _onset(backdrop: Backdrop, strength: float) -> float:
     lit = (backdrop.colour[0] + backdrop.colour[1] + backdrop.colour[2]) / 3
     by_brightness = max(0.04 * strength, min(0.1 * strength, 0.45 * lit))
     return (1 - backdrop.tint) * by_brightness + backdrop.tint * 0.1 * backdrop.hue.chroma
+
+
+@inner
+def _standing_out(
+    standing: np.ndarray, backdrop: Backdrop, floor: float, threshold: float
+) -> tuple[np.ndarray, float, float]:
+    """The runs of cells that stand out, their strength, and the contrast that they pass."""
+    flat, squares, cubes = standing.reshape(standing.size), f32(1e-9), f32(1e-9)
+    for i in range(len(flat)):
+        value = flat[i] if flat[i] > f32(floor) else f32(0)
+        squares, cubes = squares + value * value, cubes + value * value * value
+    strength = cubes / squares
+    found = threshold or max(floor, _onset(backdrop, strength))
+    return runs_above(standing, f32(found)), strength, found
 
 
 @inner
@@ -74,11 +88,8 @@ def _matte(
     for x in range(span):
         owner[x] = min((left + x) // cell, columns - 1)
     matte = np.empty((bottom - top, span, 1), np.uint8)
-    low, high, gain = (
-        np.empty(span, np.float32),
-        np.empty(span, np.float32),
-        np.empty(span, np.float32),
-    )
+    lines = np.empty((5, span), np.float32)
+    low, high, along, across, gain = lines[0], lines[1], lines[2], lines[3], lines[4]
     onset, slope, hue = f32(ramp[0]), f32(255 / (ramp[1] - ramp[0])), backdrop.hue
     pixels, flat = picture.reshape(height, width * channels), matte.reshape(bottom - top, span)
     for y in range(top, bottom):
@@ -86,12 +97,19 @@ def _matte(
         if y % cell == 0 and row < rows:
             for x in range(span):
                 low[x], high[x] = backdrop.darkest[row, owner[x]], backdrop.brightest[row, owner[x]]
+                along[x], across[x] = (
+                    backdrop.cast[0, row, owner[x]],
+                    backdrop.cast[1, row, owner[x]],
+                )
                 gain[x] = slope * near[row, owner[x]]
         line, out = pixels[y, left * channels :], flat[y - top]
         if channels == 3:
             for x in range(span):
                 red, green, blue = f32(line[3 * x]), f32(line[3 * x + 1]), f32(line[3 * x + 2])
-                out[x] = _opacity(contrast(red, green, blue, hue, low[x], high[x]) - onset, gain[x])
+                out[x] = _opacity(
+                    contrast(red, green, blue, hue, low[x], high[x], (along[x], across[x])) - onset,
+                    gain[x],
+                )
         else:
             for x in range(span):
                 grey = f32(line[x])
@@ -123,15 +141,16 @@ def segment(
     standing = contrasts(cells, backdrop)
 
     floor = 1.5 + 3 * backdrop.roughness
-    if backdrop.tint < 1 and backdrop.colour[1] > _SHOWS_SHADOWS:
-        allow_for_shadows(picture, cell, cells, backdrop, standing, floor)
-        standing = contrasts(cells, backdrop)
-    runs = runs_above(standing, f32(floor))
-    chosen = np.empty(len(runs), np.bool_)
-    chosen[:] = True
-    found = threshold or max(floor, _onset(backdrop, _strength(standing, runs, chosen)))
-    runs = runs_above(standing, f32(found))
+    runs, strength, found = _standing_out(standing, backdrop, floor, threshold)
     pieces, clusters = group(runs, standing, f32(threshold or 2 * found))
+    if not on_black and not is_bounded(
+        cells, backdrop, standing, strength, runs, (pieces, clusters)
+    ):
+        flooded = flood(cells, backdrop, standing, strength, found)
+        backdrop = uneven(cells, backdrop, flooded)
+        standing = contrasts(cells, backdrop)
+        runs, strength, found = _standing_out(standing, backdrop, floor, threshold)
+        pieces, clusters = group(runs, flooded.edges, flooded.least_edge)
 
     outlines: list[Segment] = []
     chosen = np.empty(len(runs), np.bool_)
