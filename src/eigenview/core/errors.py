@@ -1,6 +1,7 @@
 """Errors that the user can mend. Each message names the cause and what to do."""
 
 from collections.abc import Sequence
+from typing import Any
 
 
 class EigenviewError(Exception):
@@ -9,6 +10,19 @@ class EigenviewError(Exception):
 
 class ImageError(EigenviewError):
     """A picture or film cannot be read or used."""
+
+
+class SurroundingsError(ImageError):
+    """An object cannot be told from its surroundings.
+
+    Attributes:
+        pixels: One of its pictures: uint8, shape ``(height, width, channels)``.
+        matte: What would have been learned of that: 255 there, shape ``(height, width, 1)``.
+    """
+
+    def __init__(self, message: str, pixels: Any = None, matte: Any = None) -> None:
+        super().__init__(message)
+        self.pixels, self.matte = pixels, matte
 
 
 class SourceError(EigenviewError):

@@ -1,30 +1,35 @@
 """Cut the object out of each learning view, or out of each frame of a film."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from itertools import islice
+from functools import cache, partial
+from itertools import islice, tee
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigenview.core.errors import EigenviewError, ImageError
+from eigenview.core.errors import EigenviewError, ImageError, SurroundingsError
 from eigenview.core.threads import Progress, batches, in_order, silent
 from eigenview.files.video import Film, Frame
+from eigenview.imaging.crops import GENEROUS, USUAL, Crop, crop_of
 from eigenview.imaging.detections import detections_of, read_mask
 from eigenview.imaging.regions import Regions
+from eigenview.imaging.rooms.finder import NOTHING, cut_out, marked
+from eigenview.imaging.rooms.room import Room
 from eigenview.imaging.scene import Picture, Scene
 from eigenview.imaging.segmentation.finders import Finder
 from eigenview.imaging.segmentation.platter import Platter, find_platter, off_platter
+from eigenview.learning import surroundings
 from eigenview.learning.filming import Shot, shots_of, turn_of
 from eigenview.learning.settings import Settings
 from eigenview.sources.views import View
 
 _PLATTER_SAMPLES = 5
 _MOST_NAMED = 100
+_PLATTER_NOTE = "the disc under it is a platter, and was left out; if it is not, use --no-platter"
 HOPELESS = (
     "Try a backdrop of another colour, --background with a picture of the empty scene, or "
     "--cropped if the pictures are already cut out."
@@ -36,6 +41,15 @@ class Cut(NamedTuple):
 
     view: View
     regions: Regions
+    crop: Crop | None = None
+    room: Room | None = None
+
+
+class Setup(NamedTuple):
+    """What surrounds the object in some views: a room, or a plain backdrop and maybe a platter."""
+
+    room: Room | None = None
+    platter: Platter | None = None
 
 
 class Cutter:
@@ -59,6 +73,10 @@ class Cutter:
         self._scene, self._settings, self._progress = scene, settings, progress
         self._finder = finder
         self.assumed: dict[str, list[str]] = defaultdict(list)
+        # The published methods stay as they were published, and a face has its own finder.
+        extras = settings.method == "default" and not settings.faces
+        self._budget = (GENEROUS if settings.rotations else USUAL) if extras else None
+        self._surveys = extras and not settings.cropped and settings.threshold is None
 
     def stills(self, views: list[View]) -> list[Cut]:
         """Cut pictures. Every unreadable one is named, in one error."""
@@ -66,28 +84,44 @@ class Cutter:
         for view in views:
             groups[view.key, view.turn].append(view)
 
-        def platter_of(group: list[View]) -> Platter | None:
-            return self._platter(map(self._picture, group[:: 1 + len(group) // _PLATTER_SAMPLES]))
-
-        found = in_order(platter_of, groups.values())
-        platters = {
-            key: self._noted(group[0].object, each)
-            for (key, group), each in zip(groups.items(), found, strict=True)
-        }
-        work = partial(Cutter(self._scene, self._finder, self._settings)._cut_all, platters)
+        setups: dict[Any, Setup] = {}
+        found = in_order(self._setups, groups.values())
+        for group, own in zip(groups.values(), found, strict=True):
+            setups |= {key: self._noted(group[0].object, each) for key, each in own.items()}
+        work = partial(Cutter(self._scene, self._finder, self._settings)._cut_all, setups)
         cuts: list[Cut | str] = []
         for batch in in_order(work, batches(views), self._executor):
             for each in batch:
                 view = views[len(cuts)]
-                cuts.append(
-                    each if isinstance(each, str) else Cut(view, self._shelved(each, len(views)))
-                )
+                if isinstance(each, str):
+                    cuts.append(each)
+                else:
+                    region = self._shelved(each[0], len(views))
+                    cuts.append(Cut(view, region, each[1], _setup(setups, view).room))
             self._progress("Reading views", len(cuts), len(views))
         if faults := [each for each in cuts if isinstance(each, str)]:
             count = f"{len(faults)} of {len(views)} pictures cannot be used. " * (len(faults) > 1)
             rest = f" And {len(faults) - _MOST_NAMED} more." * (len(faults) > _MOST_NAMED)
             raise ImageError(count + " ".join(faults[:_MOST_NAMED]) + rest)
         return [each for each in cuts if isinstance(each, Cut)]
+
+    def _setups(self, views: list[View]) -> dict[Any, Setup]:
+        """The setups of one source's views of a stance, by the keys that ``_setup`` looks up."""
+        read, samples = cache(self._picture), views[:: 1 + len(views) // _PLATTER_SAMPLES]
+        try:
+            if self._surveys and surroundings.in_a_room(map(read, samples)):
+                rooms = [(own, self._room(own)) for own in surroundings.setups(views)]
+                return {surroundings.setup_of(v): Setup(room) for own, room in rooms for v in own}
+        except SurroundingsError:
+            raise
+        except EigenviewError:  # a bad picture is named later, with all the others
+            return {(views[0].key, views[0].turn): Setup()}
+        return {(views[0].key, views[0].turn): Setup(platter=self._platter(map(read, samples)))}
+
+    def _room(self, views: Sequence[View]) -> Room:
+        name = views[0].where if len(views) == 1 else f"the pictures of {views[0].object!r}"
+        pictures = map(self._picture, views[:: -(-len(views) // surroundings.SURVEYED)])
+        return surroundings.room_in(pictures, name, self._finder)
 
     def _shelved(self, region: Regions, most: int) -> Regions:
         """The region, moved to the next row of one array: fresh memory costs more than cutting."""
@@ -101,13 +135,13 @@ class Cutter:
         return region.but(patches=shelf[self._filled - 1 : self._filled])
 
     def _cut_all(
-        self, platters: dict[Any, Platter | None], views: list[View]
-    ) -> list[Regions | str]:
-        """The region of each view, or what is wrong with it."""
-        results: list[Regions | str] = []
+        self, setups: dict[Any, Setup], views: list[View]
+    ) -> list[tuple[Regions, Crop | None] | str]:
+        """The region and the crop of each view, or what is wrong with it."""
+        results: list[tuple[Regions, Crop | None] | str] = []
         for view in views:
             try:
-                results.append(self._cut(self._picture(view), platters[view.key, view.turn]))
+                results.append(self._cut(self._picture(view), _setup(setups, view)))
             except EigenviewError as error:
                 results.append(view.blamed(error))
         return results
@@ -116,16 +150,18 @@ class Cutter:
         """Cut the frames of one turn of a film, each labelled with its pose."""
         film = Film(str(view.image))
         scene = self._scene._replace(bgr=False)
-        opening = islice(film, 0, 10 * _PLATTER_SAMPLES, 10)
-        pictures = (self._prepared(scene.picture(each.pixels)) for each in opening)
-        platter = self._noted(view.object, self._platter(pictures))
+
+        def read(frame: Frame) -> Picture:
+            return self._prepared(scene.picture(frame.pixels))
 
         def pixels(frame: Frame) -> np.ndarray:
-            return self._prepared(scene.picture(frame.pixels)).pixels
+            return read(frame).pixels
+
+        setup = self._noted(view.object, self._film_setup(film, read, view.where))
 
         def cut(frame: Frame) -> Shot:
-            picture = self._prepared(scene.picture(frame.pixels))
-            return Shot.of(frame, picture.pixels, self._cut(picture, platter))
+            picture = read(frame)
+            return Shot.of(frame, picture.pixels, *self._cut(picture, setup))
 
         seen = shots_of(film, cut, partial(self._progress, f"Reading {view.name}"))
         if not seen:
@@ -146,9 +182,17 @@ class Cutter:
                     doubt=turn.doubt,
                 ),
                 seen[i].regions,
+                seen[i].crop,
+                setup.room,
             )
             for i, angle in zip(turn.frames.tolist(), turn.angles.tolist(), strict=True)
         ]
+
+    def _film_setup(self, film: Film, read: Callable[[Frame], Picture], name: str) -> Setup:
+        first, again = tee(map(read, islice(film, 0, 10 * _PLATTER_SAMPLES, 10)))
+        if self._surveys and surroundings.in_a_room(first):
+            return Setup(surroundings.room_in(map(read, film), name, self._finder))
+        return Setup(platter=self._platter(again))
 
     def _picture(self, view: View) -> Picture:
         scene = (
@@ -165,12 +209,20 @@ class Cutter:
     def _prepared(self, picture: Picture) -> Picture:
         return picture.with_channels(1) if self._settings.colour is False else picture
 
-    def _cut(self, picture: Picture, platter: Platter | None) -> Regions:
-        found = self._finder(picture)
-        if platter is not None:
-            found = off_platter(found, self._finder, platter) or found
+    def _cut(self, picture: Picture, setup: Setup) -> tuple[Regions, Crop | None]:
+        if setup.room is not None and surroundings.is_bare(picture):
+            mark = marked(setup.room, picture, trusted=True) or NOTHING
+            found = cut_out(self._finder, picture, mark)
+        else:
+            found = self._finder(picture)
+        if setup.platter is not None:
+            found = off_platter(found, self._finder, setup.platter) or found
         # A detection gives its one region even where there is no object.
-        return found.regions.take(slice(1 if found.regions.geometry["area"].any() else 0))
+        regions = found.regions.take(slice(1 if found.regions.geometry["area"].any() else 0))
+        if self._budget is None or not len(regions.patches):
+            return regions, None
+        box = regions.geometry["box"][0].tolist()
+        return regions, crop_of(picture, found.outlines[0], box, self._budget)
 
     def _platter(self, samples: Iterable[Picture]) -> Platter | None:
         """The platter that most of a few views of one object stand on."""
@@ -187,8 +239,13 @@ class Cutter:
         found = [each for each in platters if each is not None]
         return found[len(found) // 2] if 2 * len(found) > len(platters) else None
 
-    def _noted(self, name: str, platter: Platter | None) -> Platter | None:
-        note = "the disc under it is a platter, and was left out; if it is not, use --no-platter"
-        if platter is not None and note not in self.assumed[name]:
-            self.assumed[name].append(note)
-        return platter
+    def _noted(self, name: str, setup: Setup) -> Setup:
+        for part, note in zip(setup, (surroundings.NOTE, _PLATTER_NOTE), strict=True):
+            if part is not None and note not in self.assumed[name]:
+                self.assumed[name].append(note)
+        return setup
+
+
+def _setup(setups: dict[Any, Setup], view: View) -> Setup:
+    """A backdrop and a platter hold for all of a source's views of a stance; a room may not."""
+    return setups.get((view.key, view.turn)) or setups[surroundings.setup_of(view)]

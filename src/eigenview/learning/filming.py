@@ -8,6 +8,7 @@ import numpy as np
 from eigenview.core.threads import in_order
 from eigenview.files.video import Film, Frame
 from eigenview.imaging import tracks
+from eigenview.imaging.crops import Crop
 from eigenview.imaging.features.builtin import gradients
 from eigenview.imaging.hulls import hulls
 from eigenview.imaging.quality import sharpness
@@ -27,12 +28,13 @@ class Shot(NamedTuple):
     number: int
     time: float
     regions: Regions
+    crop: Crop | None
     thumbnail: np.ndarray | None  # of a few, spread over the film
 
     @classmethod
-    def of(cls, frame: Frame, pixels: np.ndarray, regions: Regions) -> Self:
+    def of(cls, frame: Frame, pixels: np.ndarray, regions: Regions, crop: Crop | None) -> Self:
         """From a frame, the pixels that were searched, and the region found there."""
-        return cls(frame.number, frame.time, regions, tracks.thumbnail(pixels))
+        return cls(frame.number, frame.time, regions, crop, tracks.thumbnail(pixels))
 
 
 def shots_of(

@@ -104,12 +104,12 @@ def take_in(
     views = _with_angles([cut.view for cut in cuts], regions, reading, cutter.assumed)
     axes = {name for view in views for name in view.parameters}
     periods = {name: reading.periods.get(name, TURN * (name in ANGLES)) for name in axes}
+    crops, rooms = [cut.crop for cut in cuts], [cut.room for cut in cuts]
 
     def record_of(which: list[int]) -> Record:
         labels, left_out = (list(map(_label, each)) for each in (views, blank))
-        return Record(
-            regions, labels, periods, cutter.assumed, left_out, bits=listing.scene.bits
-        ).take(which)
+        record = Record(regions, labels, periods, cutter.assumed, left_out, bits=listing.scene.bits)
+        return replace(record, crops=crops, rooms=rooms).take(which)
 
     for (turn, key), offset in _offsets(listing, views, record_of, earlier).items():
         cutter.assumed[key.object].append(str(offset))
@@ -166,7 +166,7 @@ def with_true_angles(listing: Listing, cutter: Cutter, colour: bool | None) -> l
 def without_blanks(cuts: list[Cut], assumed: dict[str, list[str]]) -> list[Cut]:
     """The views in which an object stands out. A few others are noted, and many are an error."""
     totals, blanks = Counter(cut.view.object for cut in cuts), defaultdict(list)
-    for view, regions in cuts:
+    for view, regions, *_ in cuts:
         if not len(regions.patches):
             blanks[view.object].append(view)
     for name, lost in blanks.items():

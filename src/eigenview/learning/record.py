@@ -7,18 +7,22 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from eigenview.core.axes import ANGLES, MOST_AXES
 from eigenview.core.errors import EigenviewError, SourceError, listed
 from eigenview.core.records import concatenated
+from eigenview.imaging.crops import Crop
 from eigenview.imaging.regions import Regions
+from eigenview.imaging.rooms.room import Room
 from eigenview.learning.adjustments import Cell, order_of
 from eigenview.sources.views import StanceKey, clean_name, natural
 
 MARGIN = 8  # pixels kept round each side of a view's square
+
+_Extra = TypeVar("_Extra")
 
 
 class Label(NamedTuple):
@@ -41,13 +45,15 @@ class Record:
     """The learned views.
 
     Attributes:
-        regions: Their crops, with a margin.
+        regions: Their patches, with a margin.
         labels: One for each.
         periods: For each axis, after how much it repeats; 0 if it does not.
         assumed: For each object, what was assumed in reading its source.
         left_out: The views that were blank or spoiled. Their gaps do not open a turn into an arc.
         cell: What the user set after learning.
         bits: The depth of the pictures, if their type could hold more than 8; otherwise 0.
+        crops: Each view's larger crop, or None if it has none. Empty if no view has one.
+        rooms: The same for the room that each was taken in. The views of one turn share theirs.
     """
 
     regions: Regions
@@ -57,6 +63,8 @@ class Record:
     left_out: list[Label]
     cell: Cell = field(default_factory=Cell)
     bits: int = 0
+    crops: list[Crop | None] = field(default_factory=list)
+    rooms: list[Room | None] = field(default_factory=list)
 
     def take(self, which: Sequence[int]) -> Self:
         """The record of some of the views. A run of them shares its pictures with this one."""
@@ -73,6 +81,8 @@ class Record:
             assumed={name: self.assumed[name] for name in sorted(names & self.assumed.keys())},
             left_out=[label for label in self.left_out if label.key in stances],
             cell=self.cell.of_stances(stances),
+            crops=_taken(self.crops, which),
+            rooms=_taken(self.rooms, which),
         )
 
     def name_of(self, given: object) -> str:
@@ -133,9 +143,18 @@ class Record:
         regions = Regions(np.array([patches[i] for i in order]), geometry[order])
         periods = {name: periods[name] for name in sorted(periods, key=axis_order)}
         labels, assumed = [labels[i] for i in order], dict(sorted(assumed.items()))
-        return Record(
-            regions, labels, periods, assumed, left_out, self.cell, max(self.bits, other.bits)
-        )
+        crops, rooms, bits = [], [], max(self.bits, other.bits)
+        for each in (self, other):
+            crops += each.crops or [None] * len(each.labels)
+            rooms += each.rooms or [None] * len(each.labels)
+        extras = _taken(crops, order), _taken(rooms, order)
+        return Record(regions, labels, periods, assumed, left_out, self.cell, bits, *extras)
+
+    def without_crops(self) -> list[str]:
+        """The objects of which some view has no larger crop."""
+        crops = self.crops or [None] * len(self.labels)
+        pairs = zip(self.labels, crops, strict=True)
+        return list(dict.fromkeys(label.object for label, crop in pairs if crop is None))
 
     def stances(self) -> dict[StanceKey, slice]:
         """The views of each stance of each object, in a record that is in order."""
@@ -144,6 +163,12 @@ class Record:
             stop = start + len(list(group))
             stances[StanceKey(*key)], start = slice(start, stop), stop
         return stances
+
+
+def _taken(extras: list[_Extra | None], which: Sequence[int]) -> list[_Extra | None]:
+    """What some views have of an optional part. Nothing, if none of them has it."""
+    taken = [extras[i] for i in which] if extras else []
+    return taken if any(taken) else []
 
 
 def sort_keys(labels: Sequence[Label]) -> list[tuple[Any, ...]]:

@@ -20,6 +20,13 @@ from eigenview.learning.adjustments import Cell
 from eigenview.learning.record import MARGIN, Label, Record
 from eigenview.learning.settings import Settings
 from eigenview.model.cache_file import STAMP, Stored, require
+from eigenview.model.extras_file import (
+    RoomHeader,
+    restore_crops,
+    restore_rooms,
+    store_crops,
+    store_rooms,
+)
 
 VERSION = 2
 
@@ -35,7 +42,7 @@ class _View(Struct, omit_defaults=True):
     doubt: Annotated[float, Meta(ge=0, lt=1e9)] = 0.0
 
 
-class _RecordHeader(Struct):
+class _RecordHeader(Struct, omit_defaults=True):
     settings: Settings
     periods: Annotated[dict[str, Annotated[float, Meta(ge=0)]], Meta(max_length=MOST_AXES)]
     assumed: dict[str, list[str]]
@@ -43,6 +50,7 @@ class _RecordHeader(Struct):
     views: Annotated[list[_View], Meta(min_length=1)]
     left_out: list[_View]
     bits: Annotated[int, Meta(ge=0, le=64)]
+    rooms: list[RoomHeader] = []
 
 
 def write(path: str | PathLike[str], settings: Settings, record: Record, cache: Stored) -> None:
@@ -50,13 +58,16 @@ def write(path: str | PathLike[str], settings: Settings, record: Record, cache: 
     views, left_out = (
         [_View(*label) for label in each] for each in (record.labels, record.left_out)
     )
+    extras = Stored({}, {})
+    store_crops(record.crops, extras)
+    rooms = store_rooms(record.rooms, extras)
     header = _RecordHeader(
-        settings, record.periods, record.assumed, record.cell, views, left_out, record.bits
+        settings, record.periods, record.assumed, record.cell, views, left_out, record.bits, rooms
     )
     rows = record.regions.geometry.astype(_GEOMETRY_ROW).view(np.float64).reshape(len(views), -1)
-    arrays = {"record/patches": record.regions.patches, "record/geometry": rows} | cache.arrays
+    arrays = {"record/patches": record.regions.patches, "record/geometry": rows}
     both = {"record": msgspec.to_builtins(header), "cache": cache.header}
-    container.write(path, "model", VERSION, both, arrays)
+    container.write(path, "model", VERSION, both, arrays | extras.arrays | cache.arrays)
 
 
 def read(path: str | PathLike[str]) -> tuple[Settings, Record, Stored | None]:
@@ -108,8 +119,9 @@ def _record(header: _RecordHeader, stored: Stored) -> Record:
     geometry = rows.view(_GEOMETRY_ROW)[:, 0].astype(GEOMETRY)
     require(geometry["side"].min() > 0 and header.cell.is_sound())
     regions = Regions(patches, geometry)
+    extras = restore_crops(stored, len(labels)), restore_rooms(header.rooms, stored, len(labels))
     record = Record(
-        regions, labels, header.periods, header.assumed, left_out, header.cell, header.bits
+        regions, labels, header.periods, header.assumed, left_out, header.cell, header.bits, *extras
     )
     require(sum(views.stop - views.start for views in record.stances().values()) == len(labels))
     return record

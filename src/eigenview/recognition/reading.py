@@ -9,6 +9,8 @@ from eigenview.imaging.detections import read_mask
 from eigenview.imaging.scene import Picture
 from eigenview.imaging.segmentation.finders import Finder, Found
 from eigenview.learning.record import Record
+from eigenview.learning.surroundings import is_bare
+from eigenview.recognition.remembered import RememberedRooms
 from eigenview.recognition.request import Query, Request
 
 # Raises an ImageError for a picture, of this name, that the model cannot use.
@@ -26,6 +28,7 @@ class Reader:
     def __init__(self, record: Record, finders: Mapping[bool, Finder]) -> None:
         self._finders, self._guards = finders, list[Guard]()
         self._channels = record.regions.patches.shape[1] - 1
+        self._rooms = RememberedRooms(record) if record.rooms else None
         self._takes_grey = any(
             not record.regions.take([views.start]).has_colour()
             for views in record.stances().values()
@@ -50,7 +53,9 @@ class Reader:
             guard(picture, describe(image))
         if picture.pixels.shape[2] != self._channels:
             picture = picture.with_channels(self._channels)
-        if detections is None:
+        if detections is None and self._rooms and (seen := self._in_a_room(picture, request)):
+            found = [seen]
+        elif detections is None:
             # What a search looks through is all of the picture.
             found = [self._finders[request.cropped or bool(request.scales)](picture)]
         else:
@@ -59,6 +64,12 @@ class Reader:
         if picture is not given and self._channels == 3:
             self._refuse_grey(found, describe(image))
         return found
+
+    def _in_a_room(self, picture: Picture, request: Request) -> Found | None:
+        """What the user says of a picture comes before what the model remembers."""
+        if self._rooms is None or request.cropped or request.scales or not is_bare(picture):
+            return None
+        return self._rooms(self._finders[False], picture)
 
     def _refuse_grey(self, found: list[Found], name: str) -> None:
         if not self._takes_grey and any(each.outlines for each in found):

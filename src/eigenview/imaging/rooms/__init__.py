@@ -1,0 +1,1 @@
+"""Objects that turn in a room, before a still camera: what turns is the object."""

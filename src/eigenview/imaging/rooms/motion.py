@@ -1,0 +1,66 @@
+"""Where in the pictures of a still camera something keeps changing."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from eigenview.imaging.rooms.pixels import BLACK, exposed, grown
+
+_NEAR = 3  # pixels; changes this close together are of one thing
+_AT_AN_EDGE = 0.4  # a thing counts this much less for each edge of the frame that it touches
+
+
+def levelled(stack: np.ndarray, where: np.ndarray) -> np.ndarray:
+    """Pictures brought to one exposure and colour balance, as some still pixels show those."""
+    samples = stack[:, where][:, ::5] + BLACK
+    gains = np.median(samples / np.median(samples, axis=0), axis=1)
+    return np.array(list(map(exposed, stack, gains)))
+
+
+def noise_of(stack: np.ndarray) -> float:
+    """How much a still pixel changes between pictures, in grey levels: a little over its noise."""
+    steps = np.abs(np.diff(stack[:, ::3, ::3].astype(np.int16), axis=0))
+    return 1 + float(np.median(steps.mean(axis=(0, 3))))
+
+
+def differs(first: np.ndarray, second: np.ndarray, noise: float) -> np.ndarray:
+    """Where either picture has a colour that the other lacks within a pixel."""
+    import cv2
+
+    square, gaps = np.ones((3, 3), np.uint8), np.zeros_like(first)
+    for one, other in ((first, second), (second, first)):
+        above = cv2.subtract(one, cv2.dilate(other, square))
+        below = cv2.subtract(cv2.erode(other, square), one)
+        gaps = np.maximum(gaps, np.atleast_3d(cv2.max(above, below)))
+    return gaps.max(axis=2) > 2 * noise + 3 + 0.06 * np.maximum(first, second).max(axis=2)
+
+
+def changes_of(stack: np.ndarray) -> np.ndarray:
+    """Where each picture differs from the next."""
+    noise = noise_of(stack)
+    return np.array([differs(*pair, noise) for pair in pairwise(stack)])
+
+
+def turning(changes: np.ndarray) -> np.ndarray:
+    """The pixels of the one thing that changes in most pictures. There may be none.
+
+    A hand that passes changes a place only twice, and a bystander reaches in from the edge.
+    """
+    import cv2
+
+    busy = changes.sum(axis=0) >= min(len(changes) // 4 + 1, 3)
+    count, things = cv2.connectedComponents(grown(busy, _NEAR).astype(np.uint8))
+    areas = np.array([np.bincount(things[each], minlength=count) for each in changes])
+    usual = np.mean(areas**0.25, axis=0) ** 4  # changing often counts for more than changing much
+    for edge in (things[0], things[-1], things[:, 0], things[:, -1]):
+        usual[np.unique(edge)] *= _AT_AN_EDGE
+    usual[0] = 0
+    return busy & (things == usual.argmax())
+
+
+def hull_of(mask: np.ndarray) -> np.ndarray:
+    """The convex hull of a mask that is not empty."""
+    import cv2
+
+    corners = cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8)))
+    return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), corners, (1,)) > 0
