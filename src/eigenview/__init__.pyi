@@ -13,6 +13,7 @@ from .core.errors import ImageError as ImageError
 from .core.errors import ModelFileError as ModelFileError
 from .core.errors import OptionError as OptionError
 from .core.errors import SourceError as SourceError
+from .core.errors import SurroundingsError as SurroundingsError
 from .evaluation.scores import Evaluation as Evaluation
 from .evaluation.scores import evaluate as evaluate
 from .evaluation.tuning import Tuning as Tuning

@@ -1,5 +1,7 @@
 """Commands that make, change and describe a model."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,10 +11,11 @@ from eigenview.cli.cluster import executor_at
 from eigenview.cli.options import Method, Output, Reading, Scene, given
 from eigenview.cli.saving import editing, only_writer, outputs_beside, save
 from eigenview.cli.terminal import progress_bar, say
-from eigenview.core.errors import listed
+from eigenview.core.errors import EigenviewError, SurroundingsError, listed
 
 if TYPE_CHECKING:
     from eigenview import Model
+    from eigenview.files.outputs import Outputs
 
 
 def learn(
@@ -40,7 +43,11 @@ def learn(
     outputs.claim(output, "model")
     if preview is not None:
         outputs.claim(preview, "picture")
-    with progress_bar() as progress, executor_at(scheduler) as executor:
+    with (
+        _showing_refusal(outputs, output, preview),
+        progress_bar() as progress,
+        executor_at(scheduler) as executor,
+    ):
         paths = [each.absolute() for each in source] if executor else source
         options = given(reading, scene, method)
         model = eigenview.learn(paths, progress=progress, executor=executor, **options)
@@ -69,7 +76,8 @@ def add(
         json: Describe the result as JSON.
     """
     with editing(model, output, source) as (loaded, target):
-        with progress_bar() as progress:
+        outputs = outputs_beside(source, list(given(scene).values()))
+        with _showing_refusal(outputs, target), progress_bar() as progress:
             grown = loaded.add(source, progress=progress, **given(reading, scene))
         finish(grown, target, json)
 
@@ -106,6 +114,30 @@ def info(model: Path, /, *, json: bool = False) -> None:
     with progress_bar() as progress:
         loaded = eigenview.load(model, progress=progress)
     summaries.print_model(loaded, json=json, full=True)
+
+
+@contextmanager
+def _showing_refusal(
+    outputs: "Outputs", model: Path, preview: Path | None = None
+) -> Iterator[None]:
+    """Draw what was taken for an object that cannot be told from its surroundings.
+
+    The picture goes where the preview would have, or else beside the model.
+    """
+    try:
+        yield
+    except SurroundingsError as error:
+        from eigenview.files.outputs import write_drawing
+        from eigenview.reporting.preview import refused_picture
+
+        path = preview or model.parent / f"{model.stem}-refused.png"
+        try:
+            if preview is None:
+                outputs.claim(path, "drawing")
+            write_drawing(path, refused_picture(error))
+        except EigenviewError as unwritten:
+            raise SurroundingsError(f"{error} No picture of this was drawn: {unwritten}") from None
+        raise SurroundingsError(f"{error} {path} shows what was taken for the object.") from None
 
 
 def _write_preview(model: "Model", path: Path) -> None:

@@ -62,10 +62,21 @@ def print_model(model: "Model", *, json: bool, full: bool) -> None:
     if not full and len(needs) > 5:
         needs[4:] = [f"More views would help {len(needs) - 4} others: see eigenview info."]
     lines += needs
+    if full and (lacking := _without_crops(model)):
+        lines.append(
+            f"No larger crops of {listed(lacking, 3)}: an older release did not keep them. "
+            "Learn again for the features that need them."
+        )
     if full:
         lines.append("Settings: " + ", ".join(f"{k}={v}" for k, v in asdict(settings).items()))
     if lines:
         print("", *map(printable, lines), sep="\n")
+
+
+def _without_crops(model: "Model") -> list[str]:
+    from eigenview.learning.cutting import keeps_extras
+
+    return model.record.without_crops() if keeps_extras(model.settings) else []
 
 
 def _cell_lines(model: "Model", *, full: bool) -> list[str]:
@@ -139,6 +150,7 @@ def _model_as_dict(model: "Model") -> dict[str, Any]:
             key: getattr(advice, key)
             for key in ("twins", "symmetric", "likely_symmetric", "centred")
         },
+        "without_crops": _without_crops(model),
         "cell": model.record.cell.to_dict(),
     }
 

@@ -52,6 +52,11 @@ class Setup(NamedTuple):
     platter: Platter | None = None
 
 
+def keeps_extras(settings: Settings) -> bool:
+    """Whether a model keeps crops and rooms. The published methods and faces use neither."""
+    return settings.method == "default" and not settings.faces
+
+
 class Cutter:
     """Cuts views with a margin, for the record.
 
@@ -73,8 +78,7 @@ class Cutter:
         self._scene, self._settings, self._progress = scene, settings, progress
         self._finder = finder
         self.assumed: dict[str, list[str]] = defaultdict(list)
-        # The published methods stay as they were published, and a face has its own finder.
-        extras = settings.method == "default" and not settings.faces
+        extras = keeps_extras(settings)
         self._budget = (GENEROUS if settings.rotations else USUAL) if extras else None
         self._surveys = extras and not settings.cropped and settings.threshold is None
 

@@ -33,7 +33,8 @@ _REMEDIES = (
 )
 
 
-def has_plain_backdrop(picture: Picture) -> bool:  # TEMP
+def has_plain_backdrop(picture: Picture) -> bool:
+    """Whether most of the picture's border has one colour."""
     p = reduced(picture.pixels, 64).astype(float)
     b = np.vstack([p[1], p[-2], p[:, 1], p[:, -2]])
     return bool((np.abs(b[:, None] - b).max(axis=2) < 25).mean(axis=1).max() > 0.62)

@@ -35,11 +35,8 @@ class Rooms:
     def shown(self, picture: Picture) -> list[Room]:
         """Those that a picture may show, at any size and exposure."""
         (height, width), pixels = picture.shape, picture.pixels
-        shaped = [
-            i
-            for i, each in enumerate(self._aspects)
-            if abs(each * height / width - 1) < _SAME_SHAPE
-        ]
+        aspect = width / height
+        shaped = [i for i, own in enumerate(self._aspects) if abs(own / aspect - 1) < _SAME_SHAPE]
         if not shaped:
             return []
         places = (self._places[shaped] * (width, height)).astype(np.intp) - picture.origin
@@ -98,9 +95,9 @@ def marked(room: Room, picture: Picture, *, trusted: bool = False) -> Detection 
 
 
 def _view(room: Room, picture: Picture) -> tuple[np.ndarray, Box, tuple[slice, slice]] | None:
-    """What a picture has of a room's window: at the plate's scale, its box, and its part of that."""
+    """A picture's part of a room's window: at the plate's scale, as a box, and in the plate."""
     scale = np.divide(picture.shape[::-1], room.frame)
-    start, length = room.window[:2] * scale - picture.origin, room.window[2:] * scale
+    start, length = scale * room.window[:2] - picture.origin, scale * room.window[2:]
     (x, y), (right, bottom) = np.rint([start, start + length]).astype(int).tolist()
     left, top, width, height = box = clipped((x, y, right - x, bottom - y), picture.size)
     corners = (np.array([(left, top), (left + width, top + height)]) - start) / length

@@ -45,7 +45,7 @@ def surveyed(pictures: Sequence[np.ndarray], area: Box, frame: tuple[int, int]) 
         return "still"
     # What stands in one place through a pause of a film would pass for the room.
     moves = changes[:, turning].sum(axis=1)
-    kept = np.flatnonzero(np.r_[True, moves >= _PAUSE * np.quantile(moves, 0.8)])
+    kept = np.flatnonzero(np.r_[True, moves >= _PAUSE * np.quantile(moves, 0.8)]).tolist()
     hull, usual = motion.hull_of(turning), np.median(overview[kept], axis=0).astype(np.uint8)
     elsewhere, restless = ~grown(hull, 4), changes.mean(axis=0)
     edges = elsewhere & (spread_of(usual, 0) > 6)
