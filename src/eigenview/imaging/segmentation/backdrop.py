@@ -226,3 +226,13 @@ def contrasts(cells: np.ndarray, backdrop: Backdrop) -> np.ndarray:
     for x in range(columns if rows > 2 else 0):
         out[0, x], out[-1, x] = min(out[0, x], out[1, x]), min(out[-1, x], out[-2, x])
     return out
+
+
+@inner
+def strength_of(standing: np.ndarray, floor: float) -> float:
+    """The contrast of the stronger cells above a floor. Thresholds follow it to ignore exposure."""
+    flat, squares, cubes = standing.reshape(standing.size), f32(1e-9), f32(1e-9)
+    for i in range(len(flat)):
+        value = flat[i] if flat[i] > f32(floor) else f32(0)
+        squares, cubes = squares + value * value, cubes + value * value * value
+    return cubes / squares

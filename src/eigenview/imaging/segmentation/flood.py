@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenview.core.compiled import f32, i32, i64, inner, u64
-from eigenview.imaging.segmentation.backdrop import Backdrop, colour_at, level, typical
+from eigenview.core.compiled import f32, i32, i64, inner, leaf, u64
+from eigenview.imaging.segmentation.backdrop import Backdrop, colour_at, level, strength_of, typical
 from eigenview.imaging.segmentation.light import is_shadow, may_be_backdrop
 from eigenview.imaging.segmentation.pieces import connected, runs_above
 
@@ -19,10 +19,13 @@ _OF_LIGHT = 0.04  # this share of its brightness,
 _WEAK = 0.09  # and this share of the objects' edges
 _STRONG = 0.25  # an edge of this share stops the flood even far from an object
 _OWN = 0.4  # every object has one of this share
-_CORE = 0.3  # of the objects' contrast; cloth and dust stay below it
+_CORE = 0.3  # of the objects' contrast: an object's strong parts pass this,
+_CLOTH = 0.4  # and cloth and dust stay below this
 _INLET = 4  # cells that the flood runs on between strong edges
 _SKIRT = 3  # cells over which an object may fade out
-_MOST_SOFT = 0.02  # of an object's area
+_LEAST_TRAIL = 60  # cells; a smaller one is an object's own dim side,
+_DIM_SIDE = 0.2  # and so is this share of its area, unless it reaches the frame's side
+_SOFT = (0.01, 0.05)  # shares of an object's area at which doubt begins, and is full
 
 
 class Flood(NamedTuple):
@@ -34,6 +37,14 @@ class Flood(NamedTuple):
     least_edge: float  # a piece with no higher edge is not an object
 
 
+@leaf
+def _faint_until(row: np.ndarray, start: int, end: int, step: int, faint: float) -> int:
+    """The first cell from ``start`` that is not faint, or ``end``."""
+    while start != end and row[start] < faint:
+        start += step
+    return start
+
+
 @inner
 def _cores(
     standing: np.ndarray, runs: np.ndarray, clusters: np.ndarray, core: float, rise: float
@@ -43,13 +54,10 @@ def _cores(
     boxes = np.full((len(runs), 4), -standing.size, np.int64)
     for i in range(len(runs)):
         y, first, final, k = i64(runs[i, 0]), i64(runs[i, 1]), i64(runs[i, 2]), clusters[i]
-        while first <= final and standing[y, first] < core:
-            first += 1
-        while first <= final and standing[y, final] < core:
-            final -= 1
+        first = _faint_until(standing[y], first, final + 1, 1, core)
         if first > final:
             continue
-        for x in (first, final):
+        for x in (first, _faint_until(standing[y], final, first, -1, core)):
             if 1 < x < last - 1:
                 left, right = standing[y, x - 2], standing[y, x + 2]
                 if max(left, standing[y, x], right) - min(left, right) <= rise:
@@ -60,29 +68,35 @@ def _cores(
 
 
 @inner
-def is_bounded(
+def doubt_of(
     cells: np.ndarray,
     backdrop: Backdrop,
     standing: np.ndarray,
     strength: float,
     runs: np.ndarray,
     labels: tuple[np.ndarray, np.ndarray],
-) -> bool:
-    """A quick test that no flood is needed: no object trails off, or has a shadow.
+) -> float:
+    """A quick test for light in the outlines: from 0 to 1, as more of one trails off or is shadow.
 
     ``labels`` has the piece and the cluster of each run.
     """
     usual, (pieces, clusters), last = typical(backdrop), labels, standing.shape[1] - 1
     weak = f32(max(_WEAK * strength, _OF_LIGHT * level(*usual)))
-    boxes = _cores(standing, runs, clusters, f32(_CORE * strength), 2 * weak)
-    excess = np.zeros(len(runs))
+    boxes, cloth = _cores(standing, runs, clusters, f32(_CORE * strength), 2 * weak), f32(_CLOTH * strength)
+    areas, shadows, trails = np.zeros(len(runs)), np.zeros(len(runs)), np.zeros((len(runs), 2))
     for i in range(len(runs)):
         if pieces[i] < 0:
             continue
         y, first, final, k = runs[i, 0], i64(runs[i, 1]), i64(runs[i, 2]), clusters[i]
-        excess[k] += (1 - _MOST_SOFT) * (final - first + 1)
-        if -boxes[k, 2] <= y <= boxes[k, 3]:
-            excess[k] -= max(min(final, boxes[k, 1]) - max(first, -boxes[k, 0]) + 1, 0)
+        areas[k] += final - first + 1
+        left, right = (-boxes[k, 0], boxes[k, 1]) if -boxes[k, 2] <= y <= boxes[k, 3] else (0, -1)
+        if first == 0:  # cloth runs on to the frame's border
+            left = max(left, _faint_until(standing[y], 0, final + 1, 1, cloth) - _SKIRT)
+        if final == last:
+            right = min(right, _faint_until(standing[y], last, first - 1, -1, cloth) + _SKIRT)
+        for start, end in ((first, min(left, final + 1)), (max(right + 1, left, first), final + 1)):
+            for x in range(start, end):
+                trails[k, i64(start == 0 or end > last)] += may_be_backdrop(colour_at(cells, y, x), usual, f32(strength))
         for start, inward in ((first, 1), (final, -1)):
             x = start
             while first <= x <= final and 0 < x < last:
@@ -90,12 +104,18 @@ def is_bounded(
                 if level(*colour) > backdrop.darkest[y, x]:
                     break
                 bend = standing[y, x - 1] + standing[y, x + 1] - 2 * standing[y, x]
-                soft = abs(bend) < weak and may_be_backdrop(colour, usual, f32(strength))
-                if not (soft or is_shadow(colour, usual)):
+                gentle = abs(bend) < weak and may_be_backdrop(colour, usual, f32(strength))
+                if not (gentle or is_shadow(colour, usual)):
                     break
-                excess[k] += x != start
+                shadows[k] += x != start
                 x += inward
-    return not (excess > 0).any()
+    most = 0.0
+    for k in range(len(runs)):
+        trail = trails[k, 0] + trails[k, 1]
+        if boxes[k, 1] >= 0:
+            trail = max(trail - min(trails[k, 0], _DIM_SIDE * areas[k]) - _LEAST_TRAIL, 0.0)
+        most = max(most, (trail + shadows[k]) / max(areas[k], 1.0))
+    return min(max((most - _SOFT[0]) / (_SOFT[1] - _SOFT[0]), 0.0), 1.0)
 
 
 @inner
@@ -120,8 +140,8 @@ def _edges(cells: np.ndarray) -> np.ndarray:
 
 
 @inner
-def _grain_and_height(edges: np.ndarray, standing: np.ndarray, found: float) -> tuple[float, float]:
-    """The typical edge of the backdrop, and that of the objects."""
+def _grain(edges: np.ndarray, standing: np.ndarray, found: float) -> float:
+    """The typical edge of the backdrop."""
     flat, contrasts, grain = edges.reshape(edges.size), standing.reshape(edges.size), f32(255)
     for _ in range(3):  # a mean, each time without what lies far above the last
         total = count = f32(1e-9)
@@ -129,11 +149,7 @@ def _grain_and_height(edges: np.ndarray, standing: np.ndarray, found: float) -> 
             quiet = f32((flat[i] <= f32(2.5) * grain + f32(1)) & (contrasts[i] <= f32(found)))
             total, count = total + quiet * flat[i], count + quiet
         grain = total / count
-    squares = cubes = f32(1e-9)
-    for i in range(len(flat)):
-        squares += flat[i] * flat[i]
-        cubes += flat[i] * flat[i] * flat[i]
-    return grain, cubes / squares
+    return grain
 
 
 @inner
@@ -198,8 +214,8 @@ def flood(
 ) -> Flood:
     """Flood the cells. Objects stand out by about ``strength``, and at least by ``found``."""
     rows, columns = standing.shape
-    usual, edges, core = typical(backdrop), _edges(cells), f32(_CORE * strength)
-    grain, height = _grain_and_height(edges, standing, found)
+    usual, edges, core = typical(backdrop), _edges(cells), f32(_CLOTH * strength)
+    grain, height = _grain(edges, standing, found), strength_of(edges, 0.0)
     least = max(1 + _ABOVE_GRAIN * grain, _OF_LIGHT * level(*usual))
     weak = f32(max(least, _WEAK * max(height, strength)))
     strong = f32(max(1.5 * weak, _STRONG * height))
@@ -210,11 +226,16 @@ def flood(
             light = may_be_backdrop(colour_at(cells, y, x), usual, f32(strength))
             smooth[y, x] = light = light | (standing[y, x] < f32(found))
             walls[y, x] = (edges[y, x] >= strong) & ((standing[y, x] > core) | (not light))
-    near = grown(grown(walls))
+    # Cloth may be rough. Unlike an object's side in shade, it runs on to the frame's border.
+    near, cloth = grown(grown(walls)), np.empty((rows, columns), np.float32)
     for y in range(rows):
         for x in range(columns):
-            cloth = (near[y, x] == 0) & (standing[y, x] < core)
-            smooth[y, x] &= edges[y, x] < (strong if cloth else weak)
+            faint = (standing[y, x] > f32(found)) & (standing[y, x] < core)
+            cloth[y, x] = smooth[y, x] & faint & (near[y, x] == 0) & (edges[y, x] < strong)
+    rough = _from_the_border(cloth, standing, core)
+    for y in range(rows):
+        for x in range(columns):
+            smooth[y, x] &= (edges[y, x] < weak) | rough[y, x]
 
     # It runs only a little way between walls, or one gap in an outline would let it all in.
     reached = _from_the_border(_in_the_open(walls, smooth), standing, max(core, f32(found)))

@@ -9,12 +9,13 @@ import numpy as np
 
 from eigenview.core.compiled import f32, i32, inner
 from eigenview.imaging.resample import shrink
-from eigenview.imaging.segmentation.backdrop import Backdrop, contrast, contrasts, estimate
-from eigenview.imaging.segmentation.flood import flood, is_bounded
+from eigenview.imaging.segmentation.backdrop import Backdrop, contrast, contrasts, estimate, strength_of
+from eigenview.imaging.segmentation.flood import doubt_of, flood
 from eigenview.imaging.segmentation.pieces import group, runs_above
 from eigenview.imaging.segmentation.shading import uneven
 
 _CELLS_ACROSS = 100
+_SHOWS_SHADOWS = 45  # on a darker backdrop, a shadow never passes the threshold
 _RAMP = 3.5  # a soft matte is full at this many times the contrast where it starts
 
 # The first four fields of an ``Outline``. Compiled code hands a plain tuple over more quickly.
@@ -23,7 +24,7 @@ Segment = tuple[np.ndarray, int, int, int]
 
 @inner
 def _strength(cells: np.ndarray, runs: np.ndarray, chosen: np.ndarray) -> float:
-    """The contrast of an object's stronger parts, which thresholds follow to ignore exposure."""
+    """As ``strength_of``, for the chosen runs alone."""
     squares = cubes = f32(1e-9)
     for i in range(len(runs)):
         if chosen[i]:
@@ -47,11 +48,7 @@ def _standing_out(
     standing: np.ndarray, backdrop: Backdrop, floor: float, threshold: float
 ) -> tuple[np.ndarray, float, float]:
     """The runs of cells that stand out, their strength, and the contrast that they pass."""
-    flat, squares, cubes = standing.reshape(standing.size), f32(1e-9), f32(1e-9)
-    for i in range(len(flat)):
-        value = flat[i] if flat[i] > f32(floor) else f32(0)
-        squares, cubes = squares + value * value, cubes + value * value * value
-    strength = cubes / squares
+    strength = strength_of(standing, floor)
     found = threshold or max(floor, _onset(backdrop, strength))
     return runs_above(standing, f32(found)), strength, found
 
@@ -143,11 +140,11 @@ def segment(
     floor = 1.5 + 3 * backdrop.roughness
     runs, strength, found = _standing_out(standing, backdrop, floor, threshold)
     pieces, clusters = group(runs, standing, f32(threshold or 2 * found))
-    if not on_black and not is_bounded(
-        cells, backdrop, standing, strength, runs, (pieces, clusters)
-    ):
+    doubt = doubt_of(cells, backdrop, standing, strength, runs, (pieces, clusters))
+    # On a dark backdrop, a hard outline is a plain threshold, as in the published method.
+    if doubt and not on_black and (soft or backdrop.colour[1] > _SHOWS_SHADOWS):
         flooded = flood(cells, backdrop, standing, strength, found)
-        backdrop = uneven(cells, backdrop, flooded)
+        backdrop = uneven(cells, backdrop, flooded, doubt)
         standing = contrasts(cells, backdrop)
         runs, strength, found = _standing_out(standing, backdrop, floor, threshold)
         pieces, clusters = group(runs, flooded.edges, flooded.least_edge)

@@ -78,20 +78,22 @@ def _interpolated(cells: np.ndarray, even: Backdrop, flood: Flood) -> np.ndarray
 
 
 @inner
-def uneven(cells: np.ndarray, even: Backdrop, flood: Flood) -> Backdrop:
-    """The backdrop as it is in each cell, given the one that its border suggested."""
+def uneven(cells: np.ndarray, even: Backdrop, flood: Flood, share: float) -> Backdrop:
+    """The backdrop as it is in each cell, given the one that its border suggested.
+
+    Only ``share`` of the difference is made, so that outlines do not jump from one view to the next.
+    """
     _, rows, columns = cells.shape
     planes, usual, tint = _interpolated(cells, even, flood), typical(even), f32(even.tint)
     darkest, brightest, cast = planes[0], planes[1], planes[2:]
-    # A coloured backdrop keeps its one hue, and the range of levels that this allows it.
+    # A coloured backdrop keeps its range of levels, and a shadow does not make it any greyer.
     for y in range(rows):
         for x in range(columns):
             lit = even.brightest[y, x] / (f32(1) + f32(HIGHEST_FOLD) * tint)
             low = even.darkest[y, x] + max(darkest[y, x] - lit, f32(0))
             darkest[y, x] = min(darkest[y, x], low)
             brightest[y, x] += even.brightest[y, x] - lit
-            cast[0, y, x] *= f32(1) - tint
-            cast[1, y, x] *= f32(1) - tint
+            cast[0, y, x] -= tint * min(cast[0, y, x], f32(0)) * (flood.reached[y, x] == 0)
     # A hard shadow stops the flood, but its hue gives it away.
     for y in range(rows):
         for x in range(columns):
@@ -101,4 +103,10 @@ def uneven(cells: np.ndarray, even: Backdrop, flood: Flood) -> Backdrop:
                     for i in range(max(x - 1, 0), min(x + 2, columns)):
                         darkest[j, i] = min(darkest[j, i], low)
                         brightest[j, i] = max(brightest[j, i], even.brightest[j, i])
+    for y in range(rows if share < 1 else 0):
+        for x in range(columns):
+            darkest[y, x] += f32(1 - share) * (even.darkest[y, x] - darkest[y, x])
+            brightest[y, x] += f32(1 - share) * (even.brightest[y, x] - brightest[y, x])
+            cast[0, y, x] *= f32(share)
+            cast[1, y, x] *= f32(share)
     return Backdrop(even.colour, even.hue, darkest, brightest, cast, even.roughness, even.tint)
