@@ -51,7 +51,7 @@ def restore_rooms(headers: list[RoomHeader], stored: Stored, count: int) -> list
         require(CLEAR < states.max() <= HIDDEN)
         colours = stored.array(f"{at}/colours", np.uint8, BINS**channels)
         probes = stored.array(f"{at}/probes", np.float32, PROBES, 5)
-        require(probes.min() >= 0 and probes[:, :2].max() < 1 and probes.max() <= 255)
+        require(probes.min() >= 0 and probes[:, :2].max() < 0.9999 and probes.max() <= 255)
         room = Room(header.frame, header.window, header.noise, plate, states, colours, probes)
         for i in header.views:
             require(rooms[i] is None)

@@ -12,7 +12,8 @@ _SAMPLES = 2000  # colours that each mixture of Gaussians is fitted to
 # If what moves shrinks below this share at times, it is a label or a handle on a round body...
 _COMES_AND_GOES = 0.4
 _MOSTLY_KNOWN = 0.1  # ...unless more of the hull than this has no plate, and so is the body itself
-_BELOW = 0.15  # of the hull's width: how far a body may reach below what moves on it
+_BELOW = 0.3  # of the hull's width: how far a body may reach below what moves on it
+_TRUSTED = 0.35  # of the way into the hull; further in, the plate may show the object
 _CLEAR_EDGE = 20.0  # grey levels
 _SMOOTH = 8.0  # grey levels a pixel; the inside of a neck or a lid is no busier
 
@@ -42,16 +43,21 @@ def core_of(
     )
     if round_body:
         axis = np.flatnonzero(hull[:, left + width // 2])
-        seeds = seeds | (from_axis < width / 10) & (np.abs(rows - axis.mean()) < 0.35 * len(axis))
+        upper = (rows > axis[0] + 0.15 * len(axis)) & (rows < axis[0] + 0.6 * len(axis))
+        seeds = seeds | (from_axis < min(width, height) / 10) & upper  # below may be the platter
         own = [stack[moving], plate[seeds]]
     else:
         own = [stack[moving | grown(seeds, -2)]]
     if not (own := [each for each in own if len(each)]):
         return seeds
+    depths = cv2.distanceTransform(hull.astype(np.uint8), cv2.DIST_L2, 3)
+    outer = known & (depths <= _TRUSTED * depths.max())
     labels = np.where(seeds, cv2.GC_FGD if round_body else cv2.GC_PR_FGD, cv2.GC_PR_BGD)
     labels[outside] = cv2.GC_BGD
-    core = _graph_cut(plate, labels.astype(np.uint8), own, outside if round_body else known)
-    return _with_top(main_pieces(core, hull), plate)
+    core = _graph_cut(plate, labels.astype(np.uint8), own, outside if round_body else outer)
+    core = main_pieces(core, hull)
+    # If something moves above the core, that is the top of the object.
+    return _with_top(core, plate) if core[: top + height // 6].any() else core
 
 
 def _graph_cut(
@@ -106,7 +112,8 @@ def _with_top(core: np.ndarray, plate: np.ndarray) -> np.ndarray:
         return core
     core, radius = core.copy(), totals[end + 1].argmax()
     for row in range(end, -1, -1):
-        core[start - row, lefts[radius] : rights[radius] + 1] = True
+        if start - row <= wide[0]:
+            core[start - row, lefts[radius] + 1 : rights[radius]] = True
         radius = choices[row][radius]
     return core
 

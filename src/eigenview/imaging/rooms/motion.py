@@ -8,6 +8,8 @@ from eigenview.imaging.rooms.pixels import BLACK, exposed, grown
 
 _NEAR = 3  # pixels; changes this close together are of one thing
 _AT_AN_EDGE = 0.4  # a thing counts this much less for each edge of the frame that it touches
+_FELLOW = 0.15  # a thing that changes this share as much as the main one may be of the same object
+_WIDEST_BODY = 3.0  # between two such things, in the main one's length
 
 
 def levelled(stack: np.ndarray, where: np.ndarray) -> np.ndarray:
@@ -49,13 +51,21 @@ def turning(changes: np.ndarray) -> np.ndarray:
     import cv2
 
     busy = changes.sum(axis=0) >= min(len(changes) // 4 + 1, 3)
-    count, things = cv2.connectedComponents(grown(busy, _NEAR).astype(np.uint8))
+    count, things, boxes, _ = cv2.connectedComponentsWithStats(grown(busy, _NEAR).astype(np.uint8))
     areas = np.array([np.bincount(things[each], minlength=count) for each in changes])
     usual = np.mean(areas**0.25, axis=0) ** 4  # changing often counts for more than changing much
+    edges = np.zeros(count)
     for edge in (things[0], things[-1], things[:, 0], things[:, -1]):
-        usual[np.unique(edge)] *= _AT_AN_EDGE
-    usual[0] = 0
-    return busy & (things == usual.argmax())
+        edges[np.unique(edge)] += 1
+    scores = usual * _AT_AN_EDGE**edges * (np.arange(count) > 0)
+    main = scores.argmax()
+    # A handle shows to the left and to the right of a plain body, and between them nothing changes.
+    starts, ends = boxes[:, :2], boxes[:, :2] + boxes[:, 2:4]
+    gaps = np.maximum(starts, starts[main]) - np.minimum(ends, ends[main])
+    in_line = (gaps < -0.5 * boxes[main, 2:4]).any(axis=1)
+    near = gaps.max(axis=1) < _WIDEST_BODY * boxes[main, 2:4].max()
+    fellows = in_line & near & (usual > _FELLOW * usual[main]) & (edges <= edges[main])
+    return busy & fellows[things]
 
 
 def hull_of(mask: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from eigenview.imaging.rooms.pixels import noise_at, spread_of
 
-_AGREES = 2.5  # standard deviations
+_AGREES = 2.0  # standard deviations
 _REACH = 2  # pixels to the neighbours that are asked
 # The share of those pictures that must agree, if their colour continues the plate and if not.
 _SUPPORT = (0.3, 0.5)

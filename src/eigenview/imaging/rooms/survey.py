@@ -23,7 +23,7 @@ _LARGEST = 0.75  # of the frame; if more of it keeps changing, the camera moves
 _RESTLESS = 0.3  # and so it does if this share of the edges round about keep changing
 _PAUSE = 0.05  # of the usual change from one picture to the next
 # Round what moves, in its longer side: left, top, right and bottom. A still neck may rise above it.
-_SURROUNDINGS = (0.3, 1.2, 0.3, 0.2)
+_SURROUNDINGS = (0.3, 1.2, 0.3, 0.35)
 _KEPT_ROUND = 0.2  # the same, of the window that is remembered, once the object is known
 _MOST_KEPT = 240 * 240  # pixels of a plate; they must fit into a model's file
 
@@ -58,7 +58,7 @@ def surveyed(pictures: Sequence[np.ndarray], area: Box, frame: tuple[int, int]) 
     stack = np.array([reduced(_within(pictures[i], window), LARGEST_PLATE) for i in kept])
     hull = resized(_within(hull, window).astype(np.uint8), stack.shape[2:0:-1])[:, :, 0] > 0
     probes = _probes(usual, elsewhere, restless)
-    probes[:, :2] = (area[:2] + probes[:, :2] * area[2:]) / frame
+    probes[:, :2] = np.minimum((area[:2] + probes[:, :2] * area[2:]) / frame, 0.999)
     room = _behind(stack, hull, frame, _in_area(window, size, area), probes)
     return "lost" if room is None else _trimmed(room)
 
@@ -81,10 +81,12 @@ def _behind(
         room,
         plate=filled(plate, unknown),
         states=np.where(core, HIDDEN, grown(hull | core, 2)).astype(np.uint8),
-        colours=rarities(stack[(moving & ~unknown) | grown(core, -1)]),
+        colours=rarities(stack[(moving & ~unknown) | grown(core, -2)]),
     )
     # Beside the core, the plate may have taken the object's colour where that was there oftenest.
-    unknown |= grown(core, 8) & grown(room.affinity(plate) > 0, 1) & hull
+    mirrored = _mirrored(core, hull)
+    wary = replace(room, states=np.where(mirrored, HIDDEN, room.states).astype(np.uint8))
+    unknown |= grown(core | mirrored, 8) & grown(wary.affinity(plate) > 0, 1) & hull
     room = replace(room, plate=filled(plate, unknown))
     for _ in range(2):
         outlines = np.array([grown(room.outline(each), -1) for each in stack])
@@ -92,6 +94,14 @@ def _behind(
     # What is there only at times, or reaches in from the side, is not on the turntable.
     areas, sides = outlines.sum(axis=(1, 2)), outlines[:, :, [0, -1]].any(axis=(1, 2))
     return room if np.quantile(areas, 0.3) > 0.03 * hull.sum() and sides.mean() < 0.5 else None
+
+
+def _mirrored(core: np.ndarray, hull: np.ndarray) -> np.ndarray:
+    """The core on the other side of the axis, as it would be after a whole turn."""
+    left, _, width, _ = _box_of(hull)
+    mirrored = np.zeros_like(core)
+    mirrored[:, left : left + width] = core[:, left : left + width][:, ::-1]
+    return mirrored & hull
 
 
 def _trimmed(room: Room) -> Room:
