@@ -19,6 +19,7 @@ from eigenview.rig.studio import Studio
 from eigenview.sources import manifest
 from eigenview.sources.pattern import compile_pattern
 from eigenview.sources.views import Reading
+from tests.rooms import in_room, learn_in_room
 from tests.test_faces import crop, learn_crops
 from tests.toys import learn_toys, shoot
 
@@ -113,7 +114,7 @@ def spoil(header, arrays, random):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("kind", ["objects", "cell", "faces", "archive"])
+@pytest.mark.parametrize("kind", ["objects", "cell", "room", "faces", "archive"])
 def test_files_whose_checksum_is_right(kind, tmp_path):
     path, picture, random = tmp_path / "file", shoot("duck", 50), np.random.default_rng(0)
     if kind == "archive":
@@ -121,6 +122,9 @@ def test_files_whose_checksum_is_right(kind, tmp_path):
     elif kind == "faces":
         learn_crops(range(2)).save(path)
         picture = crop(0, 9)
+    elif kind == "room":
+        learn_in_room(["duck"], range(0, 360, 45)).save(path)
+        picture = in_room("duck", 50)
     else:
         model, places = (
             learn_toys(["duck", "mug"], range(0, 360, 45)),

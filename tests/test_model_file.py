@@ -1,14 +1,18 @@
 import errno
+import io
 import pickle
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 import pytest
 
 import eigenview
 from eigenview.files import container
 from eigenview.model.storage import VERSION
+from tests.rooms import in_room, learn_in_room
 from tests.toys import assert_is, learn_toys, saved, shoot, views
 
 
@@ -69,8 +73,90 @@ def test_a_file_of_format_2_keeps_what_was_set():
     )
 
 
-def test_an_object_of_36_views_takes_under_a_megabyte(tmp_path):
-    assert len(saved(learn_toys(["duck"], range(0, 360, 10)), tmp_path)) < 1e6
+def test_an_object_of_36_large_rough_views_in_a_room_takes_under_two_megabytes(tmp_path):
+    learned = learn_in_room(["house"], range(0, 360, 10), size=(800, 600), noise=8)
+    assert len(saved(learned, tmp_path)) < 2e6
+
+
+def test_a_file_of_format_2_with_a_room_and_crops():
+    loaded = eigenview.load(Path(__file__).parent / "data" / "format-2-room.eigenview")
+    picture = np.array(PIL.Image.open(Path(__file__).parent / "data" / "format-2-room.png"))
+    assert_is(loaded.recognize(picture), "duck", 52, 5)
+    crop = loaded.record.crops[0]
+    assert crop.pixels()[crop.matte()[:, :, 0] > 0].mean(axis=0).argmin() == 2  # it is yellow
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"roi": (20, 10, 200, 160)}, {"colour": False}, {"cropped": True}]
+)
+def test_a_crop_is_the_picture_round_its_object(options, tmp_path):
+    learn_toys(["duck"], range(0, 360, 45), **options).save(tmp_path / "m")
+    record = eigenview.load(tmp_path / "m").record
+    for label, crop, geometry in zip(
+        record.labels, record.crops, record.regions.geometry, strict=True
+    ):
+        left, top, width, height = crop.box
+        true = shoot("duck", label.parameters["pose"])[top : top + height, left : left + width]
+        if options.get("colour") is False:
+            true = true @ [[0.299], [0.587], [0.114]]
+        assert np.abs(crop.pixels(true.shape[2]) - true.astype(float)).mean() < 3
+        assert np.mean(crop.matte() > 0) * width * height == pytest.approx(geometry["area"], 0.03)
+
+
+def test_a_reduced_crop_maps_back_to_its_picture():
+    record = learn_toys(["house"], [30], {"size": (1200, 900)}).record
+    (crop,), (geometry,) = record.crops, record.regions.geometry
+    assert crop.size[0] < 0.7 * crop.box[2]
+    y, x, _ = np.nonzero(crop.matte())
+    assert crop.to_frame() @ (x.mean(), y.mean(), 1) == pytest.approx(geometry["centre"], abs=1)
+
+
+def test_info_says_which_objects_have_no_crops(run, model_file, tmp_path):
+    old = Path(__file__).parent / "data" / "format-1.eigenview"
+    pictures, labels = views(["truck"], range(0, 360, 45))
+    eigenview.load(old).add(pictures, **labels).save(tmp_path / "mixed")
+    record = eigenview.load(tmp_path / "mixed").record
+    assert [crop is not None for crop in record.crops] == [
+        label.object == "truck" for label in record.labels
+    ]
+    (line,) = [each for each in run("info", tmp_path / "mixed")[1].splitlines() if "crops" in each]
+    assert "duck" in line and "truck" not in line
+    learn_toys(method="nearest", size=16).save(tmp_path / "nearest")
+    assert eigenview.load(tmp_path / "nearest").record.crops == []
+    for path in (model_file, tmp_path / "nearest"):
+        assert "crops" not in run("info", path)[1].replace(str(path), "")
+
+
+def test_absurd_crops_and_rooms(tmp_path, refused):
+    learn_in_room(["duck"]).save(sound := tmp_path / "sound")
+
+    def array(name, change):
+        return lambda _, arrays: arrays.update({name: change(arrays[name].copy())})
+
+    def room(**values):
+        return lambda header, _: header["record"]["rooms"][0].update(values)
+
+    bomb = np.frombuffer(zlib.compress(bytes(10**7)), np.uint8)
+    names = [name for name in container.read(sound, "model", VERSION)[2] if name.count("/") > 1]
+    for change in (
+        array("record/crops/table", lambda table: table * [1, 1, 1, 1, 10**4, 10**4, 1]),
+        array("record/crops/table", np.negative),
+        array("record/crops/mattes", lambda _: bomb),
+        array("record/rooms/0/states", lambda states: states + 1),
+        array("record/rooms/0/probes", lambda probes: probes + 1),
+        room(views=[10**6]),
+        room(window=[0, 0, 10**8, 10**8]),
+        room(noise=0),
+        *(array(name, lambda each: each[:-1]) for name in names if name.startswith("record")),
+    ):
+        with refused("damaged"):
+            eigenview.load(rewritten(sound, tmp_path / "lie", change))
+    # The pixels of a crop are read when they are needed, and its stated size is held to.
+    crop, large = eigenview.load(sound).record.crops[0], io.BytesIO()
+    PIL.Image.fromarray(in_room("duck", 0)).save(large, "JPEG")
+    for jpeg in (crop.jpeg[:700], b"", large.getvalue()):
+        with refused("damaged"):
+            crop._replace(jpeg=jpeg).pixels()
 
 
 def test_damaged_foreign_and_newer_files(model_file, tmp_path, refused):

@@ -124,8 +124,10 @@ class Cutter:
 
     def _room(self, views: Sequence[View]) -> Room:
         name = views[0].where if len(views) == 1 else f"the pictures of {views[0].object!r}"
-        pictures = map(self._picture, views[:: -(-len(views) // surroundings.SURVEYED)])
-        return surroundings.room_in(pictures, name, self._finder)
+        return self._room_in(map(self._picture, surroundings.spread(views)), name)
+
+    def _room_in(self, pictures: Iterable[Picture], name: str) -> Room:
+        return surroundings.room_in(pictures, name, self._finder, platter=self._settings.platter)
 
     def _shelved(self, region: Regions, most: int) -> Regions:
         """The region, moved to the next row of one array: fresh memory costs more than cutting."""
@@ -195,7 +197,7 @@ class Cutter:
     def _film_setup(self, film: Film, read: Callable[[Frame], Picture], name: str) -> Setup:
         first, again = tee(map(read, islice(film, 0, 10 * _PLATTER_SAMPLES, 10)))
         if self._surveys and surroundings.in_a_room(first):
-            return Setup(surroundings.room_in(map(read, film), name, self._finder))
+            return Setup(self._room_in(map(read, film), name))
         return Setup(platter=self._platter(again))
 
     def _picture(self, view: View) -> Picture:

@@ -15,16 +15,17 @@ from eigenview.imaging.segmentation.detected import pasted
 from eigenview.imaging.segmentation.finders import Finder
 from eigenview.sources.views import View
 
-SURVEYED = 40  # pictures, at most
 NOTE = "what turns is the object, and what stays is a room, which the model remembers"
 
+_SURVEYED = 40  # pictures, at most
 _SIDE = 1280  # pixels along the longer side of the pictures that are surveyed
 _TURNING = ("pose", "rotation")  # along these axes, the camera and the lamp stay where they are
 _CAUSES: dict[Failure, str] = {
     "few": f"it takes {FEWEST_PICTURES} pictures or more to see what turns",
+    "sizes": "the pictures differ in size or in colour",
     "still": "nothing turns in front of it",
     "moving": "the camera moves, or the whole scene changes",
-    "lost": "what changes is not one object that stays in view",
+    "lost": "what changes is not one object that stays in view, or the camera shakes",
 }
 _REMEDIES = (
     "Turn the object before a still camera, or use a plain backdrop. Or say where it is: with "
@@ -64,7 +65,12 @@ def setups(views: Sequence[View]) -> list[Sequence[View]]:
     return [*groups.values()] if min(map(len, groups.values())) >= FEWEST_PICTURES else [views]
 
 
-def room_in(pictures: Iterable[Picture], name: str, usual: Finder) -> Room:
+def spread(views: Sequence[View]) -> Sequence[View]:
+    """As many of some views as a survey takes, evenly spaced."""
+    return views[:: -(-len(views) // _SURVEYED)]
+
+
+def room_in(pictures: Iterable[Picture], name: str, usual: Finder, *, platter: bool) -> Room:
     """The room in some pictures, which a message calls by this name.
 
     Raises:
@@ -75,11 +81,13 @@ def room_in(pictures: Iterable[Picture], name: str, usual: Finder) -> Room:
         if i % stride == 0:
             small.append(reduced(picture.pixels, _SIDE))
             frames.add((picture.shape, picture.pixels.shape))
-        if len(small) > SURVEYED:
+        if len(small) > _SURVEYED:
             small, stride = small[::2], 2 * stride
     height, width = picture.shape
     area = *picture.origin, *picture.size
-    found = surveyed(small, area, (width, height)) if len(frames) == 1 else "moving"
+    found: Room | Failure = "sizes"
+    if len(frames) == 1:
+        found = surveyed(small, area, (width, height), platter=platter)
     if isinstance(found, Room):
         return found
     matte = np.zeros((*picture.pixels.shape[:2], 1), np.uint8)

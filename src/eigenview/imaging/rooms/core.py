@@ -6,7 +6,7 @@ of what moves, or by being round about the axis.
 
 import numpy as np
 
-from eigenview.imaging.rooms.pixels import grown, main_pieces
+from eigenview.imaging.rooms.pixels import bins_of, grown, histogram, main_pieces
 
 _SAMPLES = 2000  # colours that each mixture of Gaussians is fitted to
 # If what moves shrinks below this share at times, it is a label or a handle on a round body...
@@ -14,6 +14,8 @@ _COMES_AND_GOES = 0.4
 _MOSTLY_KNOWN = 0.1  # ...unless more of the hull than this has no plate, and so is the body itself
 _BELOW = 0.3  # of the hull's width: how far a body may reach below what moves on it
 _TRUSTED = 0.35  # of the way into the hull; further in, the plate may show the object
+_FOREIGN = 0.2  # but not in a colour that is so much rarer on what moves than in the plate
+_WIDEST_CAP = 1.35  # against the neck below it
 _CLEAR_EDGE = 20.0  # grey levels
 _SMOOTH = 8.0  # grey levels a pixel; the inside of a neck or a lid is no busier
 
@@ -51,13 +53,33 @@ def core_of(
     if not (own := [each for each in own if len(each)]):
         return seeds
     depths = cv2.distanceTransform(hull.astype(np.uint8), cv2.DIST_L2, 3)
-    outer = known & (depths <= _TRUSTED * depths.max())
+    foreign = histogram(stack[moving]) < _FOREIGN * histogram(plate[known & hull])
+    outer = known & ((depths <= _TRUSTED * depths.max()) | foreign[bins_of(plate)])
     labels = np.where(seeds, cv2.GC_FGD if round_body else cv2.GC_PR_FGD, cv2.GC_PR_BGD)
     labels[outside] = cv2.GC_BGD
     core = _graph_cut(plate, labels.astype(np.uint8), own, outside if round_body else outer)
-    core = main_pieces(core, hull)
-    # If something moves above the core, that is the top of the object.
-    return _with_top(core, plate) if core[: top + height // 6].any() else core
+    if not (core := main_pieces(core, hull))[hull].any():
+        return core
+    # What never changes is round, so it lies alike on both sides of the axis.
+    axis = _axis_of(core & hull.any(axis=1)[:, None])
+    alike = grown(mirrored(core, axis), 2)
+    if round_body:
+        return _with_top(main_pieces(core & alike, hull), plate, axis)
+    return main_pieces(core & (alike | hull), hull)
+
+
+def _axis_of(core: np.ndarray) -> float:
+    """The column that most rows are centred on."""
+    rows = core[core.any(axis=1)]
+    return (
+        float(np.median(rows.argmax(axis=1) + len(rows.T) - 1 - rows[:, ::-1].argmax(axis=1))) / 2
+    )
+
+
+def mirrored(mask: np.ndarray, axis: float) -> np.ndarray:
+    """A mask, reflected about a column."""
+    columns = round(2 * axis) - np.arange(mask.shape[1])
+    return mask.take(columns, axis=1, mode="clip") & (columns >= 0) & (columns < mask.shape[1])
 
 
 def _graph_cut(
@@ -85,37 +107,45 @@ def _graph_cut(
     return ~room
 
 
-def _with_top(core: np.ndarray, plate: np.ndarray) -> np.ndarray:
+def _with_top(core: np.ndarray, plate: np.ndarray, axis: float) -> np.ndarray:
     """The core, with any neck or lid: edges that run up from it, mirrored about its axis."""
-    widths = core.sum(axis=1)
-    if widths.max() < 8:
-        return core
-    wide = np.flatnonzero(widths > 0.7 * widths.max())
-    start, first = int(wide[len(wide) // 4]), int(np.flatnonzero(widths)[0])
-    last = core.shape[1] - 1
-    axis = np.median(core[wide].argmax(axis=1) + last - core[wide, ::-1].argmax(axis=1)) / 2
-    radii = np.arange(int(min(0.55 * widths.max() + 2, axis, last - axis)))
+    widths, tops = core.sum(axis=1), core.argmax(axis=0)
+    radii = np.arange(int(min(0.55 * widths.max() + 2, axis, len(tops) - 1 - axis)))
     lefts, rights = np.floor(axis - radii).astype(int), np.ceil(axis + radii).astype(int)
+    if len(radii) < 8:
+        return core
+    # Seen from above, a body's own top bulges upwards, and a change of colour on it sags.
+    side = min(int(0.4 * widths.max()), radii[-1])
+    if not core[:, [lefts[0], lefts[side], rights[side]]].any(axis=0).all():
+        return core
+    if (start := int(tops[lefts[0]])) < (tops[lefts[side]] + tops[rights[side]]) / 2 - 1:
+        return core
     gains = _mirrored_edges(plate, lefts, rights)[start::-1]
+    path = _best_path(gains, min(widths[start : start + 4].max() // 2, radii[-1]))
+    # A neck ends in view, and does not widen again: those would be lines of the room.
+    if (wider := path > _WIDEST_CAP * np.minimum.accumulate(path) + 2).any():
+        path = path[: wider.argmax()]
+    if len(path) < start and gains[np.arange(len(path)), path].sum() > 0.25 * len(path):
+        core = core.copy()
+        for row, radius in enumerate(path):
+            core[start - row, lefts[radius] : rights[radius] + 1] = True
+    return core
 
-    # Viterbi's algorithm finds the radius of each row. It should change slowly, and seldom grow.
-    change = radii[:, None] - radii
+
+def _best_path(gains: np.ndarray, first: int) -> np.ndarray:
+    """By Viterbi's algorithm, a radius for as many rows as it pays. It should change slowly."""
+    change = np.arange(gains.shape[1])[:, None] - np.arange(gains.shape[1])
     costs = 0.02 * np.abs(change) + 0.15 * ((np.abs(change) - 2).clip(0) + change.clip(0))
-    totals, choices = [-costs[:, min(widths[start] // 2, radii[-1])]], []
+    totals, choices = [-costs[:, first]], []
     for gain in gains:
         options = totals[-1] - costs
         choices.append(options.argmax(axis=1))
         totals.append(options.max(axis=1) + gain)
-    best = np.max(totals[1:], axis=1)
-    end, rise = int(best.argmax()), int(best.argmax()) - (start - first)
-    if rise < 3 or best[end] - best[start - first] < 0.25 * rise:
-        return core
-    core, radius = core.copy(), totals[end + 1].argmax()
-    for row in range(end, -1, -1):
-        if start - row <= wide[0]:
-            core[start - row, lefts[radius] + 1 : rights[radius]] = True
-        radius = choices[row][radius]
-    return core
+    end = int(np.max(totals, axis=1).argmax())
+    path = [totals[end].argmax()]
+    for choice in reversed(choices[:end]):
+        path.append(choice[path[-1]])
+    return np.array(path[-2::-1], int)
 
 
 def _mirrored_edges(plate: np.ndarray, lefts: np.ndarray, rights: np.ndarray) -> np.ndarray:

@@ -8,19 +8,21 @@ import numpy as np
 
 from eigenview.imaging.regions import Box, clipped
 from eigenview.imaging.rooms import motion
-from eigenview.imaging.rooms.core import core_of
+from eigenview.imaging.rooms.core import core_of, mirrored
+from eigenview.imaging.rooms.grain import without_grain
 from eigenview.imaging.rooms.pixels import grown, reduced, resized, spread_of
 from eigenview.imaging.rooms.plate import filled, grown_plate
 from eigenview.imaging.rooms.room import CLEAR, HIDDEN, LARGEST_PLATE, PROBES, Room, rarities
 
 FEWEST_PICTURES = 4
 
-Failure = Literal["few", "still", "moving", "lost"]
+Failure = Literal["few", "sizes", "still", "moving", "lost"]
 
 _OVERVIEW = 240  # pixels along the longer side of the pictures in which motion is looked for
 _SMALLEST = 8  # of those pixels, across what turns
 _LARGEST = 0.75  # of the frame; if more of it keeps changing, the camera moves
 _RESTLESS = 0.3  # and so it does if this share of the edges round about keep changing
+_REACH = 4  # pixels; so far beyond what was seen to change, the object may still come
 _PAUSE = 0.05  # of the usual change from one picture to the next
 # Round what moves, in its longer side: left, top, right and bottom. A still neck may rise above it.
 _SURROUNDINGS = (0.3, 1.2, 0.3, 0.35)
@@ -28,10 +30,13 @@ _KEPT_ROUND = 0.2  # the same, of the window that is remembered, once the object
 _MOST_KEPT = 240 * 240  # pixels of a plate; they must fit into a model's file
 
 
-def surveyed(pictures: Sequence[np.ndarray], area: Box, frame: tuple[int, int]) -> Room | Failure:
+def surveyed(
+    pictures: Sequence[np.ndarray], area: Box, frame: tuple[int, int], *, platter: bool = True
+) -> Room | Failure:
     """The room in some pictures, or why none can be told from the object.
 
     The pictures show ``area`` of frames of this width and height, and may have been reduced.
+    ``platter`` says to leave out a platter even if it is seen to turn.
     """
     if len(pictures) < FEWEST_PICTURES:
         return "few"
@@ -47,10 +52,12 @@ def surveyed(pictures: Sequence[np.ndarray], area: Box, frame: tuple[int, int]) 
     moves = changes[:, turning].sum(axis=1)
     kept = np.flatnonzero(np.r_[True, moves >= _PAUSE * np.quantile(moves, 0.8)]).tolist()
     hull, usual = motion.hull_of(turning), np.median(overview[kept], axis=0).astype(np.uint8)
-    elsewhere, restless = ~grown(hull, 4), changes.mean(axis=0)
+    elsewhere, restless = ~grown(hull, _REACH), changes.mean(axis=0)
     edges = elsewhere & (spread_of(usual, 0) > 6)
     if elsewhere.mean() < 1 - _LARGEST or restless[edges].sum() > _RESTLESS * edges.sum():
         return "moving"
+    if _is_a_bystander(hull):
+        return "still"
 
     size = pictures[0].shape[1], pictures[0].shape[0]
     hull = resized(hull.astype(np.uint8), size)[:, :, 0] > 0
@@ -59,20 +66,31 @@ def surveyed(pictures: Sequence[np.ndarray], area: Box, frame: tuple[int, int]) 
     hull = resized(_within(hull, window).astype(np.uint8), stack.shape[2:0:-1])[:, :, 0] > 0
     probes = _probes(usual, elsewhere, restless)
     probes[:, :2] = np.minimum((area[:2] + probes[:, :2] * area[2:]) / frame, 0.999)
+    zone = grown(hull, _REACH)
+    if zone.mean() > 0.95:
+        return "lost"
+    stack = motion.levelled(stack, ~zone)
     room = _behind(stack, hull, frame, _in_area(window, size, area), probes)
+    if room and platter and (plain := without_grain(stack, room)) is not None:
+        turning = motion.turning(motion.changes_of(plain)) & hull
+        if turning.any():
+            room = _behind(plain, motion.hull_of(turning), frame, room.window, probes) or room
     return "lost" if room is None else _trimmed(room)
+
+
+def _is_a_bystander(hull: np.ndarray) -> bool:
+    """Whether what changes reaches in from the top or a side, and stays clear of the middle."""
+    height, width = hull.shape
+    middle = hull[height // 3 : -height // 3, width // 3 : -width // 3]
+    return bool((hull[:2].any() or hull[:, [0, 1, -2, -1]].any()) and not middle.any())
 
 
 def _behind(
     stack: np.ndarray, hull: np.ndarray, frame: tuple[int, int], window: Box, probes: np.ndarray
 ) -> Room | None:
     """The room in a window of the pictures, in which what moves has this hull."""
-    zone = grown(hull, 4)
-    if zone.mean() > 0.95:
-        return None
-    stack = motion.levelled(stack, ~zone)
     noise = motion.noise_of(stack)
-    plate, known = grown_plate(stack, zone, noise)
+    plate, known = grown_plate(stack, grown(hull, _REACH), noise)
     room = Room(frame, window, noise, plate, hull.astype(np.uint8), np.empty(0), probes)
     moving = np.array([grown(grown(room.changed(each) & known & hull, -1), 1) for each in stack])
     core = core_of(stack, plate, known, moving, hull)
@@ -84,9 +102,11 @@ def _behind(
         colours=rarities(stack[(moving & ~unknown) | grown(core, -2)]),
     )
     # Beside the core, the plate may have taken the object's colour where that was there oftenest.
-    mirrored = _mirrored(core, hull)
-    wary = replace(room, states=np.where(mirrored, HIDDEN, room.states).astype(np.uint8))
-    unknown |= grown(core | mirrored, 8) & grown(wary.affinity(plate) > 0, 1) & hull
+    # After a whole turn, it is as likely to have done so on the other side of the axis.
+    left, _, width, _ = _box_of(hull)
+    opposite = mirrored(core, left + (width - 1) / 2) & hull
+    wary = replace(room, states=np.where(opposite, HIDDEN, room.states).astype(np.uint8))
+    unknown |= grown(core | opposite, 8) & grown(wary.affinity(plate) > 0, 1) & hull
     room = replace(room, plate=filled(plate, unknown))
     for _ in range(2):
         outlines = np.array([grown(room.outline(each), -1) for each in stack])
@@ -94,14 +114,6 @@ def _behind(
     # What is there only at times, or reaches in from the side, is not on the turntable.
     areas, sides = outlines.sum(axis=(1, 2)), outlines[:, :, [0, -1]].any(axis=(1, 2))
     return room if np.quantile(areas, 0.3) > 0.03 * hull.sum() and sides.mean() < 0.5 else None
-
-
-def _mirrored(core: np.ndarray, hull: np.ndarray) -> np.ndarray:
-    """The core on the other side of the axis, as it would be after a whole turn."""
-    left, _, width, _ = _box_of(hull)
-    mirrored = np.zeros_like(core)
-    mirrored[:, left : left + width] = core[:, left : left + width][:, ::-1]
-    return mirrored & hull
 
 
 def _trimmed(room: Room) -> Room:
