@@ -17,9 +17,10 @@ from eigenview.imaging.resample import part, shrink
 from eigenview.imaging.scene import Picture
 from eigenview.imaging.segmentation import detected
 from eigenview.imaging.segmentation.bars import between_bars
+from eigenview.imaging.segmentation.plain import plain_colour
 from eigenview.imaging.segmentation.segment import Segment, segment
 
-_MASK_ONSET = 56.0  # a given mask's matte is then half opaque where the mask is
+_UNKNOWN, _BLACK = np.zeros(0, np.float32), np.zeros(3, np.float32)  # colours of a backdrop
 _ALL_OF_THE_BOX = (Outline(None),)
 
 
@@ -130,12 +131,38 @@ class OnBackdrop:
         """The regions, with nearby pieces both as one and apart."""
         if picture.detection is not None:
             return self._detected(picture, picture.detection)
-        if picture.mask is None:
-            source, how = picture.against_plain(), (self.threshold, self.soft, False)
-        else:
-            source, how = picture.mask, (_MASK_ONSET, True, True)
+        if picture.mask is not None:
+            return self._masked(picture, picture.mask, plain_colour(picture.pixels))[0]
+        return self._regions(picture, picture.against_plain(), picture.pixels, _UNKNOWN)
+
+    def _masked(
+        self, picture: Picture, mask: np.ndarray, colour: np.ndarray | None
+    ) -> tuple[Found, np.ndarray]:
+        """The regions of a mask, and the pixels that they were cut from.
+
+        ``colour`` is that of the backdrop, if it is plain. Any other is replaced by black.
+        """
+        from eigenview.imaging.segmentation import masked
+
+        outlined = None
+        if colour is not None and (wholes := _wholes(self(picture.but(mask=None)))):
+            outlined = detected.pasted(detected.union(wholes), (0, 0, *picture.size))
+        matte, colour = masked.matte_of(mask, outlined), _BLACK if colour is None else colour
+        pixels = masked.alone(picture.pixels, matte, colour)
+        return self._regions(picture, matte, pixels, colour), pixels
+
+    def _regions(
+        self, picture: Picture, source: np.ndarray, pixels: np.ndarray, colour: np.ndarray
+    ) -> Found:
         segments, patches, geometry = _cut_out(
-            source, *how, picture.pixels, self.by_moments, self.size, self.margin
+            source,
+            self.threshold,
+            self.soft,
+            colour,
+            pixels,
+            self.by_moments,
+            self.size,
+            self.margin,
         )
         regions, areas = Regions(patches, geometry), geometry["area"].tolist()
         outlines = list(starmap(Outline, segments))
@@ -150,16 +177,14 @@ class OnBackdrop:
         """Segment round a detection, so that a tight box still has its backdrop."""
         left, top, *_ = window = detected.surroundings(detection.box, picture.size)
         around = picture.within(window)
-        if detection.mask is not None:
-            marked = Outline(detection.mask, *detection.box[:2])
-            around = around.but(mask=detected.pasted(marked, window))
-        found = self(around)
         if detection.mask is None:
-            box = clipped(detection.moved(-left, -top).box, around.size)
+            found = self(around)
+            pixels, box = around.pixels, clipped(detection.moved(-left, -top).box, around.size)
             outline = detected.in_box(found.outlines, box, around.size)
         else:  # all of a mask is one object, however far apart its pieces lie
-            wholes = [each for each in found.outlines if each.cluster < 0]
-            outline = detected.union(wholes) if wholes else None
+            mask = detected.pasted(Outline(detection.mask, *detection.box[:2]), window)
+            found, pixels = self._masked(around, mask, plain_colour(picture.pixels))
+            outline = detected.union(_wholes(found)) if found.outlines else None
 
         regions = found.regions.take(slice(1))
         if outline is not None and outline.matte is not None:
@@ -171,9 +196,7 @@ class OnBackdrop:
             geometry["frame"] = picture.size
             measure(outline.matte, placed.left, placed.top, self.by_moments, geometry)
             if geometry["area"]:
-                pixels, local = around.pixels, geometry.copy()
-                if detection.mask is not None:
-                    pixels = detected.on_black(pixels, detected.pasted(placed, window))
+                local = geometry.copy()
                 local["centre"] -= (left, top)
                 cut(
                     pixels,
@@ -189,22 +212,30 @@ class OnBackdrop:
         return nothing_in(picture, self.size + 2 * self.margin)
 
 
+def _wholes(found: Found) -> list[Outline]:
+    return [each for each in found.outlines if each.cluster < 0]
+
+
 @compiled
 def _cut_out(
     source: np.ndarray,
     threshold: float,
     soft: bool,
-    on_black: bool,
+    colour: np.ndarray,
     pixels: np.ndarray,
     by_moments: bool,
     size: int,
     margin: int,
 ) -> tuple[list[Segment], np.ndarray, np.ndarray]:
-    """Segment ``source``, and cut what it shows out of ``pixels``."""
+    """Segment ``source``, and cut what it shows out of ``pixels``.
+
+    If the backdrop's ``colour`` is known, ``source`` is a matte already.
+    """
+    given = len(colour) > 0
     height, width, channels = pixels.shape
-    x, y, _, _ = box = (0, 0, width, height) if on_black else between_bars(pixels)
+    x, y, _, _ = box = (0, 0, width, height) if given else between_bars(pixels)
     source, pixels = part(source, box), part(pixels, box)
-    segments, backdrop = segment(source, threshold, soft, on_black)
+    segments, backdrop = segment(source, threshold, soft, given)
     full = size + 2 * margin
     patches = np.empty((len(segments), channels + 1, full, full), np.uint8)
     records = np.zeros(len(segments), GEOMETRY)
@@ -212,7 +243,7 @@ def _cut_out(
         geometry = records[i]
         geometry.frame[0], geometry.frame[1] = box[2:]  # a bar cuts as the frame does
         for c in range(3):
-            geometry.backdrop[c] = backdrop[c]
+            geometry.backdrop[c] = colour[c] if given else backdrop[c]
         measure(matte, left, top, by_moments, geometry)
         if geometry.area:
             cut(pixels, matte, left, top, geometry, size, 1.0, patches[i])

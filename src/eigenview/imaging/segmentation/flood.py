@@ -23,8 +23,9 @@ _CORE = 0.3  # of the objects' contrast: an object's strong parts pass this,
 _CLOTH = 0.4  # and cloth and dust stay below this
 _INLET = 4  # cells that the flood runs on between strong edges
 _SKIRT = 3  # cells over which an object may fade out
-_LEAST_TRAIL = 60  # cells; a smaller one is an object's own dim side,
-_DIM_SIDE = 0.2  # and so is this share of its area, unless it reaches the frame's side
+_DIM_SIDE = 0.25  # of an object's area, may trail off and still be its own,
+_LEAST_TRAIL = 15  # unless so many cells of it run on to the frame's side,
+_TIGHT_CROP = 2500  # which says nothing in a picture of fewer cells than this
 _SOFT = (0.01, 0.05)  # shares of an object's area at which doubt begins, and is full
 
 
@@ -82,7 +83,10 @@ def doubt_of(
     """
     usual, (pieces, clusters), last = typical(backdrop), labels, standing.shape[1] - 1
     weak = f32(max(_WEAK * strength, _OF_LIGHT * level(*usual)))
-    boxes, cloth = _cores(standing, runs, clusters, f32(_CORE * strength), 2 * weak), f32(_CLOTH * strength)
+    boxes, cloth = (
+        _cores(standing, runs, clusters, f32(_CORE * strength), 2 * weak),
+        f32(_CLOTH * strength),
+    )
     areas, shadows, trails = np.zeros(len(runs)), np.zeros(len(runs)), np.zeros((len(runs), 2))
     for i in range(len(runs)):
         if pieces[i] < 0:
@@ -96,7 +100,9 @@ def doubt_of(
             right = min(right, _faint_until(standing[y], last, first - 1, -1, cloth) + _SKIRT)
         for start, end in ((first, min(left, final + 1)), (max(right + 1, left, first), final + 1)):
             for x in range(start, end):
-                trails[k, i64(start == 0 or end > last)] += may_be_backdrop(colour_at(cells, y, x), usual, f32(strength))
+                trails[k, i64(start == 0 or end > last)] += may_be_backdrop(
+                    colour_at(cells, y, x), usual, f32(strength)
+                )
         for start, inward in ((first, 1), (final, -1)):
             x = start
             while first <= x <= final and 0 < x < last:
@@ -112,8 +118,8 @@ def doubt_of(
     most = 0.0
     for k in range(len(runs)):
         trail = trails[k, 0] + trails[k, 1]
-        if boxes[k, 1] >= 0:
-            trail = max(trail - min(trails[k, 0], _DIM_SIDE * areas[k]) - _LEAST_TRAIL, 0.0)
+        if boxes[k, 1] >= 0 and (trails[k, 1] < _LEAST_TRAIL or standing.size < _TIGHT_CROP):
+            trail = max(trail - _DIM_SIDE * areas[k], 0.0) * _DIM_SIDE
         most = max(most, (trail + shadows[k]) / max(areas[k], 1.0))
     return min(max((most - _SOFT[0]) / (_SOFT[1] - _SOFT[0]), 0.0), 1.0)
 

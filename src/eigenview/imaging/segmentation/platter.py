@@ -50,8 +50,11 @@ def find_platter(found: Found) -> Platter | None:
     height, width, _ = picture.pixels.shape
     if len(columns) < 40 or left + columns[0] == 0 or left + columns[-1] == width - 1:
         return None
-    tops = top + solid.argmax(axis=0)[columns]
-    bottoms = top + len(solid) - 1 - solid[::-1].argmax(axis=0)[columns]
+    # Only the lowest stretch of each column is platter: a handle may hang over it.
+    upwards = np.pad(solid[::-1, columns], ((0, 1), (0, 0)))
+    past = np.logical_or.accumulate(upwards) & ~upwards
+    tops = top + len(solid) - past.argmax(axis=0)
+    bottoms = top + len(solid) - 1 - upwards.argmax(axis=0)
     middle, radius = (columns[0] + columns[-1]) / 2, (columns[-1] - columns[0] + 1) / 2
     offsets = np.abs(columns - middle) / radius
     bulge = np.sqrt(1 - offsets**2)
@@ -111,7 +114,7 @@ def _painted_over(found: Found, platter: Platter) -> Picture:
     rows = np.flatnonzero(zone.any(axis=1))
     if not len(rows):
         return picture
-    band = np.s_[max(rows[0] - 4, 0) : rows[-1] + 1]
+    band = np.s_[max(min(rows[0] - 4, found.outlines[0].top), 0) : rows[-1] + 1]
     part, zone = pixels[band], zone[band]
     backdrop = found.regions.geometry["backdrop"][0, : pixels.shape[2]].astype(np.float32)
     contrast = np.minimum(platter.contrast(part), np.abs(part - backdrop).max(axis=2))
@@ -120,6 +123,26 @@ def _painted_over(found: Found, platter: Platter) -> Picture:
     thick = cv2.dilate(
         cv2.morphologyEx((contrast > 12).astype(np.uint8), cv2.MORPH_OPEN, disc), disc
     )
-    kept = np.where(zone, thick * ((contrast - 6) / 12).clip(0, 1), 1)[:, :, None]
+    kept = thick * ((contrast - 6) / 12).clip(0, 1)
+    body = _body(kept > 0.5, platter._replace(y=platter.y - band.start))
+    kept = np.where(zone & ~body, kept, 1)[:, :, None]
     part[:] = np.rint(backdrop + kept * (part - backdrop))
     return picture.but(pixels=pixels, background=None)
+
+
+def _body(seen: np.ndarray, platter: Platter) -> np.ndarray:
+    """What lies above an object's foot, and so hides the platter even where it has its colour.
+
+    The foot is what is ``seen`` of the object on the nearer half of the platter's top.
+    """
+    import cv2
+
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(seen.astype(np.uint8))
+    if len(stats) < 2:
+        return seen
+    own = labels == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
+    rows, columns = np.ogrid[: own.shape[0], : own.shape[1]]
+    out = np.hypot((columns - platter.x) / platter.radius, (rows - platter.y) / platter.depth)
+    foot = own & (rows > platter.y) & (out < _TIP)
+    between = np.logical_or.accumulate(foot[::-1])[::-1] & np.logical_or.accumulate(own)
+    return cv2.erode(between.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0

@@ -9,13 +9,20 @@ import numpy as np
 
 from eigenview.core.compiled import f32, i32, inner
 from eigenview.imaging.resample import shrink
-from eigenview.imaging.segmentation.backdrop import Backdrop, contrast, contrasts, estimate, strength_of
+from eigenview.imaging.segmentation.backdrop import (
+    Backdrop,
+    contrast,
+    contrasts,
+    estimate,
+    strength_of,
+)
 from eigenview.imaging.segmentation.flood import doubt_of, flood
 from eigenview.imaging.segmentation.pieces import group, runs_above
 from eigenview.imaging.segmentation.shading import uneven
 
 _CELLS_ACROSS = 100
 _SHOWS_SHADOWS = 45  # on a darker backdrop, a shadow never passes the threshold
+_IN_A_MATTE = 24.0  # a cell of a given matte is part of an object above this
 _RAMP = 3.5  # a soft matte is full at this many times the contrast where it starts
 
 # The first four fields of an ``Outline``. Compiled code hands a plain tuple over more quickly.
@@ -121,20 +128,21 @@ def _opacity(excess: float, gain: float) -> int:
 
 @inner
 def segment(
-    picture: np.ndarray, threshold: float, soft: bool, on_black: bool
+    picture: np.ndarray, threshold: float, soft: bool, is_matte: bool
 ) -> tuple[list[Segment], np.ndarray]:
     """Outline everything that stands out from the backdrop; also return the backdrop's colour.
 
     Pieces that lie close together are outlined as one, and then each alone: only recognition
     can tell one object in two pieces from two objects. A ``threshold`` above 0 fixes the
-    contrast at which an object begins, and ``on_black`` says that the backdrop is black.
+    contrast at which an object begins, and ``is_matte`` says that the picture is a matte already.
     """
     height, width, channels = picture.shape
+    threshold = _IN_A_MATTE if is_matte else threshold
     cell = min(max(round(np.sqrt(height * width) / _CELLS_ACROSS), 3), 16)
     cell = max(1, min(cell, min(height, width) // 24))
     cells = np.empty((channels, height // cell, width // cell), np.uint8)
     shrink(picture, cell, cells)
-    backdrop = estimate(np.zeros(cells.shape, np.uint8) if on_black else cells)
+    backdrop = estimate(np.zeros(cells.shape, np.uint8) if is_matte else cells)
     standing = contrasts(cells, backdrop)
 
     floor = 1.5 + 3 * backdrop.roughness
@@ -142,7 +150,7 @@ def segment(
     pieces, clusters = group(runs, standing, f32(threshold or 2 * found))
     doubt = doubt_of(cells, backdrop, standing, strength, runs, (pieces, clusters))
     # On a dark backdrop, a hard outline is a plain threshold, as in the published method.
-    if doubt and not on_black and (soft or backdrop.colour[1] > _SHOWS_SHADOWS):
+    if doubt and not is_matte and (soft or backdrop.colour[1] > _SHOWS_SHADOWS):
         flooded = flood(cells, backdrop, standing, strength, found)
         backdrop = uneven(cells, backdrop, flooded, doubt)
         standing = contrasts(cells, backdrop)
@@ -165,6 +173,7 @@ def segment(
             onset = _onset(backdrop, _strength(standing, runs, chosen))
             onset = threshold or max(onset, 1.5 * backdrop.roughness) * (1.0 if soft else 1.5)
             ramp = (onset, onset * _RAMP if soft else onset + 1e-3)
+            ramp = (0.0, 254.9) if is_matte else ramp
             matte, left, top = _matte(picture, backdrop, cell, runs, chosen, ramp)
             outlines.append((matte, left, top, -1 if piece < 0 else whole))
     return outlines, backdrop.colour
