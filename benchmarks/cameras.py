@@ -16,7 +16,7 @@ from eigenview.rig.studio import Studio
 
 
 def masks():
-    """Outlines from the pictures alone, against the masks that come with ETH-80."""
+    """Outlines from the pictures alone, against the masks of ETH-80 and of rendered scenes."""
     model = eigenview.learn([Studio().shoot(TOYS["duck"])], objects="any")  # only masks are read
     scores = {}
     for path in sorted(data("eth80", "images").iterdir()):
@@ -34,6 +34,28 @@ def masks():
             label if label == "all" else f"{label}: {', '.join(chosen)}",
             *(f"{m:.3f}" for m in means),
         )
+
+    print()
+    header("Rendered", "Mean IoU", "Lowest")
+    webcam, belt = data("rendered", "webcam"), data("rendered", "cell", "belt")
+    scenes_and_truths = {
+        f"`webcam/{case}`": [
+            (path, webcam / "masks" / case / f"{path.stem}.png")
+            for path in sorted((webcam / case).glob("*.jpg"))
+        ]
+        for case in ("same", "lamp", "all_on_cloth")
+    }
+    scenes_and_truths["`cell/belt`, with hard shadows"] = [
+        (path, belt / f"labels_{path.stem}.png") for path in sorted(belt.glob("apart_*.jpg"))
+    ]
+    for label, pairs in scenes_and_truths.items():
+        overlaps = []
+        for path, labels in pairs:
+            truth = picture(labels)[:, :, 0]
+            truth = truth > (127 if truth.max() == 255 else 0)
+            found = np.any([each.mask for each in model.recognize(path)], axis=0)
+            overlaps.append(np.sum(found & truth) / np.sum(found | truth))
+        row(label, f"{np.mean(overlaps):.3f}", f"{min(overlaps):.3f}")
 
 
 def frames():

@@ -1,7 +1,8 @@
 """Tell objects from light by their edges: an object is bounded by sharp ones, and light is smooth.
 
 The backdrop is whatever a flood from the frame's border reaches without crossing an edge. The
-constants were chosen by eye on real photographs, and so that COIL-100 seldom needs the flood.
+constants were chosen by eye on photographs of cloth, glare and metal, and
+those of the quick test so that the objects of COIL seldom need the flood.
 """
 
 from typing import NamedTuple
@@ -23,8 +24,10 @@ _CORE = 0.3  # of the objects' contrast: an object's strong parts pass this,
 _CLOTH = 0.4  # and cloth and dust stay below this
 _INLET = 4  # cells that the flood runs on between strong edges
 _SKIRT = 3  # cells over which an object may fade out
+_LEAST_RISE = 12  # grey levels within four cells, at the side of an object
+_FADE = 0.04  # of the objects' contrast: glare rises by less in its first four cells
 _DIM_SIDE = 0.25  # of an object's area, may trail off and still be its own,
-_LEAST_TRAIL = 15  # unless so many cells of it run on to the frame's side,
+_LEAST_TRAIL = 15  # unless so many cells of it run on to the frame's side or fade as glare does,
 _TIGHT_CROP = 2500  # which says nothing in a picture of fewer cells than this
 _SOFT = (0.01, 0.05)  # shares of an object's area at which doubt begins, and is full
 
@@ -84,7 +87,7 @@ def doubt_of(
     usual, (pieces, clusters), last = typical(backdrop), labels, standing.shape[1] - 1
     weak = f32(max(_WEAK * strength, _OF_LIGHT * level(*usual)))
     boxes, cloth = (
-        _cores(standing, runs, clusters, f32(_CORE * strength), 2 * weak),
+        _cores(standing, runs, clusters, f32(_CORE * strength), max(2 * weak, f32(_LEAST_RISE))),
         f32(_CLOTH * strength),
     )
     areas, shadows, trails = np.zeros(len(runs)), np.zeros(len(runs)), np.zeros((len(runs), 2))
@@ -99,10 +102,11 @@ def doubt_of(
         if final == last:
             right = min(right, _faint_until(standing[y], last, first - 1, -1, cloth) + _SKIRT)
         for start, end in ((first, min(left, final + 1)), (max(right + 1, left, first), final + 1)):
+            tip, within = (start, start + 4) if start == first else (final, final - 4)
+            fades = end - start > 4 and standing[y, within] - standing[y, tip] < _FADE * strength
             for x in range(start, end):
-                trails[k, i64(start == 0 or end > last)] += may_be_backdrop(
-                    colour_at(cells, y, x), usual, f32(strength)
-                )
+                light = may_be_backdrop(colour_at(cells, y, x), usual, f32(strength), False)
+                trails[k, i64(fades or start == 0 or end > last)] += light
         for start, inward in ((first, 1), (final, -1)):
             x = start
             while first <= x <= final and 0 < x < last:
@@ -110,7 +114,7 @@ def doubt_of(
                 if level(*colour) > backdrop.darkest[y, x]:
                     break
                 bend = standing[y, x - 1] + standing[y, x + 1] - 2 * standing[y, x]
-                gentle = abs(bend) < weak and may_be_backdrop(colour, usual, f32(strength))
+                gentle = abs(bend) < weak and may_be_backdrop(colour, usual, f32(strength), False)
                 if not (gentle or is_shadow(colour, usual)):
                     break
                 shadows[k] += x != start
@@ -224,12 +228,15 @@ def flood(
     grain, height = _grain(edges, standing, found), strength_of(edges, 0.0)
     least = max(1 + _ABOVE_GRAIN * grain, _OF_LIGHT * level(*usual))
     weak = f32(max(least, _WEAK * max(height, strength)))
+    flat = f32(1 + _ABOVE_GRAIN * grain)
     strong = f32(max(1.5 * weak, _STRONG * height))
 
     smooth, walls = np.empty((rows, columns), np.uint8), np.empty((rows, columns), np.uint8)
     for y in range(rows):
         for x in range(columns):
-            light = may_be_backdrop(colour_at(cells, y, x), usual, f32(strength))
+            light = may_be_backdrop(
+                colour_at(cells, y, x), usual, f32(strength), edges[y, x] < flat
+            )
             smooth[y, x] = light = light | (standing[y, x] < f32(found))
             walls[y, x] = (edges[y, x] >= strong) & ((standing[y, x] > core) | (not light))
     # Cloth may be rough. Unlike an object's side in shade, it runs on to the frame's border.

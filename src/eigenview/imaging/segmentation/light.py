@@ -1,6 +1,6 @@
 """What light can make of a backdrop's colour. ``usual`` is that colour where the light is even.
 
-The constants were chosen by eye on the pig, figure, dinosaur and belt of docs/benchmarks.md.
+The constants were chosen by eye on ALOI toys, the Middlebury dinosaur and a rendered belt.
 """
 
 from eigenview.core.compiled import f32, inner
@@ -26,13 +26,16 @@ def _squared_cast(colour: Colour, usual: Colour, shade: float) -> float:
 
 
 @inner
-def may_be_backdrop(colour: Colour, usual: Colour, strength: float) -> bool:
-    """Whether shade or glare could give a colour, beside objects of contrast ``strength``."""
+def may_be_backdrop(colour: Colour, usual: Colour, strength: float, flat: bool) -> bool:
+    """Whether shade or glare could give a colour, beside objects of contrast ``strength``.
+
+    Where the picture is ``flat``, with no more detail than its grain, glare may have any level.
+    """
     grey, lit = level(*colour), level(*usual)
     by_glare = f32(_CAST_NOISE) + f32(_CAST_OF_GLARE) * max(grey - lit, f32(0))
     most = f32(_CAST_OF_LEVEL) * grey + min(by_glare, f32(_STRONGEST_CAST) * strength)
     near = _squared_cast(colour, usual, min(grey / (lit + f32(1)), f32(1))) < most * most
-    return near & (grey < lit + f32(_BRIGHTEST_GLARE) * strength)
+    return near & (flat | (grey < lit + f32(_BRIGHTEST_GLARE) * strength))
 
 
 @inner

@@ -8,12 +8,14 @@ import cv2
 import numpy as np
 
 _OPACITY = np.interp(np.arange(256), (56, 196), (0, 255)).astype(np.uint8)  # networks leave a haze
+# Chosen on the ETH-80 views from the side, and checked on rendered mugs and cans.
 _FRINGE = 1 / 60  # of an object's width: how far blur takes an outline past a true mask
 _SEEN = (0.6, 0.85)  # shares of the mask in the outline: all of the mask is used, and none of it
+_STRAY = (0.04, 0.08)  # outline beyond the fringe, against the mask: all is kept, and none
 
 
 def matte_of(mask: np.ndarray, outlined: np.ndarray | None) -> np.ndarray:
-    """The matte for a mask. ``outlined`` is what stands out from a plain backdrop, if there is one."""
+    """The matte for a mask. ``outlined`` is what stands out from the backdrop, if that is plain."""
     matte = cv2.LUT(mask, _OPACITY).reshape(mask.shape)
     area = cv2.sumElems(matte)[0] / 255
     if outlined is None or not area:
@@ -26,7 +28,10 @@ def matte_of(mask: np.ndarray, outlined: np.ndarray | None) -> np.ndarray:
     own = cv2.min(outlined, cv2.max(fringe, matte))
     seen = cv2.sumElems(cv2.min(own, matte))[0] / 255 / area
     missed = cv2.convertScaleAbs(matte, alpha=float(np.interp(seen, _SEEN, (1, 0))))
-    return cv2.max(own, missed).reshape(mask.shape)
+    # A little shadow is in the views that were learned without a mask, too.
+    stray = cv2.sumElems(beyond)[0] / 255 / area
+    whole = cv2.convertScaleAbs(outlined, alpha=float(np.interp(stray, _STRAY, (1, 0))))
+    return cv2.max(cv2.max(own, whole), missed).reshape(mask.shape)
 
 
 def alone(pixels: np.ndarray, matte: np.ndarray, colour: np.ndarray) -> np.ndarray:

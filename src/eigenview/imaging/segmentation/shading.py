@@ -81,7 +81,7 @@ def _interpolated(cells: np.ndarray, even: Backdrop, flood: Flood) -> np.ndarray
 def uneven(cells: np.ndarray, even: Backdrop, flood: Flood, share: float) -> Backdrop:
     """The backdrop as it is in each cell, given the one that its border suggested.
 
-    Only ``share`` of the difference is made, so that outlines do not jump from one view to the next.
+    Only ``share`` of the difference is made, so that outlines do not jump between views.
     """
     _, rows, columns = cells.shape
     planes, usual, tint = _interpolated(cells, even, flood), typical(even), f32(even.tint)
