@@ -8,6 +8,7 @@ from eigenview.imaging.regions import Box
 _BLACKEST = 24  # video puts black at 16, and compression adds to that
 _LEAST_STEP = 8  # grey levels, from a bar to the picture
 _RINGING = 2  # pixels beside a bar that scaling and compression have mixed with it
+_BLOCK = 8  # pixels across a block of a JPEG
 _PROBES = 16
 _LEAST_PICTURE = 16  # pixels
 
@@ -27,18 +28,19 @@ def _level(picture: np.ndarray, side: int, along: int, depth: int) -> int:
 @leaf
 def _bar(picture: np.ndarray, side: int) -> int:
     """The width of a dark band that ends in one straight step, from end to end; or 0."""
-    black, room = _level(picture, side, 0, 0), picture.shape[1 - side % 2] - _LEAST_PICTURE
+    end = i64(0)
+    black, room = _level(picture, side, end, end), picture.shape[1 - side % 2] - _LEAST_PICTURE
     if black > _BLACKEST:
         return 0
-    # The step is found where the picture is clear of objects, at the ends; most stop there.
-    width = 1
-    while width < room and _level(picture, side, 0, width) <= black + _LEAST_STEP:
+    # The step is sought at one end, where an object is least likely to be.
+    width = i64(1)
+    while width < room and _level(picture, side, end, width) <= black + _LEAST_STEP:
         width += 1
     if width >= room:
         return 0
-    if width + 8 < room:  # a block of a JPEG rings before a high step
-        half = (black + _level(picture, side, 0, width + 8)) // 2
-        while _level(picture, side, 0, width) < half:
+    if width + _BLOCK < room:  # compression rings before a high step
+        half = (black + _level(picture, side, end, width + _BLOCK)) // 2
+        while _level(picture, side, end, width) < half:
             width += 1
     lit = 0
     for along in range(_PROBES):
@@ -60,8 +62,10 @@ def _bar(picture: np.ndarray, side: int) -> int:
 def between_bars(picture: np.ndarray) -> Box:
     """The part of a picture that is not bars."""
     height, width, _ = picture.shape
-    left, top = _bar(picture, 0), _bar(picture, 1)
-    right, bottom = width - _bar(picture, 2), height - _bar(picture, 3)
+    bars = np.empty(4, np.int64)
+    for side in range(4):
+        bars[side] = _bar(picture, side)
+    left, top, right, bottom = bars[0], bars[1], width - bars[2], height - bars[3]
     if min(right - left, bottom - top) < _LEAST_PICTURE:
         return 0, 0, width, height
     return left, top, right - left, bottom - top

@@ -23,6 +23,7 @@ _OWN = 0.4  # every object has one of this share
 _CORE = 0.3  # of the objects' contrast: an object's strong parts pass this,
 _CLOTH = 0.4  # and cloth and dust stay below this
 _INLET = 4  # cells that the flood runs on between strong edges
+RIM = 2  # cells that an edge takes up
 _SKIRT = 3  # cells over which an object may fade out
 _LEAST_RISE = 12  # grey levels within four cells, at the side of an object
 _FADE = 0.04  # of the objects' contrast: glare rises by less in its first four cells
@@ -163,19 +164,23 @@ def _grain(edges: np.ndarray, standing: np.ndarray, found: float) -> float:
 
 
 @inner
-def grown(marks: np.ndarray) -> np.ndarray:
-    """Marked cells, and their four neighbours."""
+def grown(marks: np.ndarray, steps: int, within: np.ndarray) -> np.ndarray:
+    """Marked cells, and those that so many steps lead to, through the cells ``within``."""
     rows, columns = marks.shape
-    out = marks.copy()
-    for y in range(rows):
-        above, below = max(y - 1, 0), min(y + 1, rows - 1)
-        for x in range(columns):
-            out[y, x] |= marks[above, x] | marks[below, x]
-        for x in range(u64(columns - 1)):
-            out[y, x] |= marks[y, x + u64(1)]
-        for x in range(u64(columns - 1)):
-            out[y, x + u64(1)] |= marks[y, x]
-    return out
+    for _ in range(steps):
+        out = np.empty_like(marks)
+        for y in range(rows):
+            above, below = max(y - 1, 0), min(y + 1, rows - 1)
+            for x in range(columns):
+                out[y, x] = marks[above, x] | marks[y, x] | marks[below, x]
+            for x in range(u64(columns - 1)):
+                out[y, x] |= marks[y, x + u64(1)]
+            for x in range(u64(columns - 1)):
+                out[y, x + u64(1)] |= marks[y, x]
+            for x in range(columns):
+                out[y, x] &= within[y, x]
+        marks = out
+    return marks
 
 
 @inner
@@ -205,7 +210,7 @@ def _from_the_border(passable: np.ndarray, standing: np.ndarray, faint: float) -
     """1 for the passable cells that are joined to a faint one on the border."""
     rows, columns = standing.shape
     runs = runs_above(passable, f32(0))
-    pieces, seeded = connected(runs, 0), np.zeros(len(runs), np.bool_)
+    pieces, seeded = connected(runs, i64(0)), np.zeros(len(runs), np.bool_)
     for i in range(len(runs)):
         y = runs[i, 0]
         for x in (runs[i, 1], runs[i, 2]):
@@ -240,7 +245,7 @@ def flood(
             smooth[y, x] = light = light | (standing[y, x] < f32(found))
             walls[y, x] = (edges[y, x] >= strong) & ((standing[y, x] > core) | (not light))
     # Cloth may be rough. Unlike an object's side in shade, it runs on to the frame's border.
-    near, cloth = grown(grown(walls)), np.empty((rows, columns), np.float32)
+    near, cloth = grown(walls, i64(RIM), np.ones_like(walls)), np.empty((rows, columns), np.float32)
     for y in range(rows):
         for x in range(columns):
             faint = (standing[y, x] > f32(found)) & (standing[y, x] < core)
@@ -252,6 +257,5 @@ def flood(
 
     # It runs only a little way between walls, or one gap in an outline would let it all in.
     reached = _from_the_border(_in_the_open(walls, smooth), standing, max(core, f32(found)))
-    for _ in range(_INLET):
-        reached = grown(reached) & smooth
+    reached = grown(reached, i64(_INLET), smooth)
     return Flood(reached, smooth, edges, max(strong, f32(_OWN * height)))

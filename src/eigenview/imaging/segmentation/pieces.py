@@ -5,7 +5,7 @@ A piece is held as *runs*: rows of ``(y, first x, last x)``, in reading order.
 
 import numpy as np
 
-from eigenview.core.compiled import inner
+from eigenview.core.compiled import i64, inner
 
 _SPECK_CELLS = 8  # a smaller piece is dust or a hot pixel
 _SPECK_SHARE = 0.005  # and so is one smaller than this share of the largest
@@ -85,7 +85,7 @@ def group(runs: np.ndarray, contrasts: np.ndarray, faint: float) -> tuple[np.nda
     A label is the index of the first run. Specks, and pieces that nowhere pass ``faint``,
     get the piece -1.
     """
-    pieces, reaches = connected(runs, 1), np.empty(len(runs), np.int64)
+    pieces, reaches = connected(runs, i64(1)), np.empty(len(runs), np.int64)
     areas, peaks = np.zeros(len(runs), np.int64), np.zeros(len(runs), np.float32)
     largest = 0
     for i in range(len(runs)):

@@ -51,13 +51,24 @@ def _onset(backdrop: Backdrop, strength: float) -> float:
 
 
 @inner
-def _standing_out(
-    standing: np.ndarray, backdrop: Backdrop, floor: float, threshold: float
-) -> tuple[np.ndarray, float, float]:
-    """The runs of cells that stand out, their strength, and the contrast that they pass."""
-    strength = strength_of(standing, floor)
-    found = threshold or max(floor, _onset(backdrop, strength))
-    return runs_above(standing, f32(found)), strength, found
+def _pieces(
+    cells: np.ndarray, backdrop: Backdrop, threshold: float, may_flood: bool
+) -> tuple[Backdrop, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The backdrop, made uneven if need be; the contrasts; and the runs, pieces and clusters."""
+    floor, edges, least_edge = 1.5 + 3 * backdrop.roughness, backdrop.darkest, f32(0)
+    while True:  # at most twice; a loop, since every call is compiled in line
+        standing = contrasts(cells, backdrop)
+        strength = strength_of(standing, floor)
+        found = threshold or max(floor, _onset(backdrop, strength))
+        runs = runs_above(standing, f32(found))
+        peaks, faint = (edges, least_edge) if least_edge else (standing, threshold or 2 * found)
+        labels = group(runs, peaks, f32(faint))
+        doubt = doubt_of(cells, backdrop, standing, strength, runs, labels) if may_flood else 0.0
+        if not doubt:
+            return backdrop, standing, runs, labels[0], labels[1]
+        flooded = flood(cells, backdrop, standing, strength, found)
+        backdrop = uneven(cells, backdrop, flooded, doubt)
+        edges, least_edge, may_flood = flooded.edges, flooded.least_edge, False
 
 
 @inner
@@ -143,19 +154,9 @@ def segment(
     cells = np.empty((channels, height // cell, width // cell), np.uint8)
     shrink(picture, cell, cells)
     backdrop = estimate(np.zeros(cells.shape, np.uint8) if is_matte else cells)
-    standing = contrasts(cells, backdrop)
-
-    floor = 1.5 + 3 * backdrop.roughness
-    runs, strength, found = _standing_out(standing, backdrop, floor, threshold)
-    pieces, clusters = group(runs, standing, f32(threshold or 2 * found))
-    doubt = doubt_of(cells, backdrop, standing, strength, runs, (pieces, clusters))
     # On a dark backdrop, a hard outline is a plain threshold, as in the published method.
-    if doubt and not is_matte and (soft or backdrop.colour[1] > _SHOWS_SHADOWS):
-        flooded = flood(cells, backdrop, standing, strength, found)
-        backdrop = uneven(cells, backdrop, flooded, doubt)
-        standing = contrasts(cells, backdrop)
-        runs, strength, found = _standing_out(standing, backdrop, floor, threshold)
-        pieces, clusters = group(runs, flooded.edges, flooded.least_edge)
+    may_flood = not is_matte and (soft or backdrop.colour[1] > _SHOWS_SHADOWS)
+    backdrop, standing, runs, pieces, clusters = _pieces(cells, backdrop, threshold, may_flood)
 
     outlines: list[Segment] = []
     chosen = np.empty(len(runs), np.bool_)

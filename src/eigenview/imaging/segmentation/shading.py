@@ -11,7 +11,7 @@ from eigenview.imaging.segmentation.backdrop import (
     level,
     typical,
 )
-from eigenview.imaging.segmentation.flood import Flood, grown
+from eigenview.imaging.segmentation.flood import RIM, Flood, grown
 from eigenview.imaging.segmentation.light import is_shadow
 
 _DEEPENING = 0.3  # a shadow deepens by this share in the last cell before the object
@@ -50,7 +50,7 @@ def _interpolated(cells: np.ndarray, even: Backdrop, flood: Flood) -> np.ndarray
             out[2, y, x], out[3, y, x] = along - even.hue.chroma, across
 
     reached = flood.reached
-    nearest, rim = _nearest_rows(reached), grown(grown(reached))
+    nearest, rim = _nearest_rows(reached), grown(reached, i64(RIM), np.ones_like(reached))
     for y in range(rows):
         left = right = -1
         for x in range(columns):
@@ -72,7 +72,8 @@ def _interpolated(cells: np.ndarray, even: Backdrop, flood: Flood) -> np.ndarray
                         across += weight * out[3, j, i]
             mean /= total
             deepening = f32(_DEEPENING) * min(total, f32(1)) * max(lit - mean, f32(0))
-            out[0, y, x], out[1, y, x] = mean - deepening, mean
+            # The walls of a hole may keep glare out of it.
+            out[0, y, x], out[1, y, x] = (mean if rim[y, x] else min(mean, lit)) - deepening, mean
             out[2, y, x], out[3, y, x] = along / total, across / total
     return out
 
