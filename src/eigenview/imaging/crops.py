@@ -22,7 +22,7 @@ class Budget(NamedTuple):
 
 
 # The first keeps a model within 2 MB for 36 views. The second is for parts shown in few pictures.
-USUAL, GENEROUS = Budget(320 * 320, 14_000), Budget(640 * 640, 80_000)
+USUAL, GENEROUS = Budget(320 * 320, 12_000), Budget(640 * 640, 80_000)
 
 
 class Crop(NamedTuple):

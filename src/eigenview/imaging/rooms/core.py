@@ -44,8 +44,8 @@ def core_of(
         and seeds.sum() < _MOSTLY_KNOWN * hull.sum()
     )
     if round_body:
-        axis = np.flatnonzero(hull[:, left + width // 2])
-        upper = (rows > axis[0] + 0.15 * len(axis)) & (rows < axis[0] + 0.6 * len(axis))
+        down = np.flatnonzero(hull[:, left + width // 2])
+        upper = (rows > down[0] + 0.15 * len(down)) & (rows < down[0] + 0.6 * len(down))
         seeds = seeds | (from_axis < min(width, height) / 10) & upper  # below may be the platter
         own = [stack[moving], plate[seeds]]
     else:
@@ -61,7 +61,7 @@ def core_of(
     if not (core := main_pieces(core, hull))[hull].any():
         return core
     # What never changes is round, so it lies alike on both sides of the axis.
-    axis = _axis_of(core & hull.any(axis=1)[:, None])
+    axis = _axis_of(core & hull.any(axis=1, keepdims=True))
     alike = grown(mirrored(core, axis), 2)
     if round_body:
         return _with_top(main_pieces(core & alike, hull), plate, axis)

@@ -45,7 +45,8 @@ class Rooms:
             if not (likely := _agreement(seen, self._first[1]) > _WORTH_A_LOOK).any():
                 return []
         likely &= np.abs(self._aspects * height / width - 1) < _SAME_SHAPE
-        return [self._rooms[i] for i in np.flatnonzero(likely) if self._agrees(i, picture, frame)]
+        numbers = np.flatnonzero(likely).tolist()
+        return [self._rooms[i] for i in numbers if self._agrees(i, picture, frame)]
 
     def _agrees(self, room: int, picture: Picture, frame: np.ndarray) -> bool:
         at = (self._places[room] * frame).astype(np.intp) - picture.origin

@@ -27,7 +27,7 @@ _PAUSE = 0.05  # of the usual change from one picture to the next
 # Round what moves, in its longer side: left, top, right and bottom. A still neck may rise above it.
 _SURROUNDINGS = (0.3, 1.2, 0.3, 0.35)
 _KEPT_ROUND = 0.2  # the same, of the window that is remembered, once the object is known
-_MOST_KEPT = 240 * 240  # pixels of a plate; they must fit into a model's file
+_MOST_KEPT = 210 * 210  # pixels of a plate; they must fit into a model's file
 
 
 def surveyed(
