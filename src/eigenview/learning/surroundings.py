@@ -13,6 +13,7 @@ from eigenview.imaging.rooms.survey import FEWEST_PICTURES, Failure, surveyed
 from eigenview.imaging.scene import Picture
 from eigenview.imaging.segmentation.detected import pasted
 from eigenview.imaging.segmentation.finders import Finder
+from eigenview.imaging.segmentation.plain import has_plain_backdrop
 from eigenview.sources.views import View
 
 NOTE = "what turns is the object, and what stays is a room, which the model remembers"
@@ -32,13 +33,6 @@ _REMEDIES = (
     "--mask or a manifest's mask column, --background (a picture of the empty scene), --roi round "
     "a plain part, boxes= in Python, or --cropped if the pictures are already cut out."
 )
-
-
-def has_plain_backdrop(picture: Picture) -> bool:
-    """Whether most of the picture's border has one colour."""
-    p = reduced(picture.pixels, 64).astype(float)
-    b = np.vstack([p[1], p[-2], p[:, 1], p[:, -2]])
-    return bool((np.abs(b[:, None] - b).max(axis=2) < 25).mean(axis=1).max() > 0.62)
 
 
 def is_bare(picture: Picture) -> bool:
