@@ -52,6 +52,15 @@ def test_a_bystander_and_a_passing_hand_are_not_the_object():
     assert np.median(overlaps(eigenview.learn(pictures, **labels), "duck")) > 0.93
 
 
+@pytest.mark.parametrize("thing", [np.s_[150:], np.s_[12:120, 8:58]], ids=["desk", "poster"])
+def test_one_still_thing_on_a_plain_wall_is_not_the_object(thing):
+    pictures = [shoot("duck", pose, zoom=0.3).copy() for pose in POSES]
+    for picture, pose in zip(pictures, POSES, strict=True):
+        picture[thing][~true_mask("duck", pose)[thing]] += np.uint8([70, 50, 30])
+    learned = eigenview.learn(pictures, objects="duck", parameters={"pose": POSES})
+    assert overlaps(learned, "duck").min() > 0.9
+
+
 def test_objects_in_one_room_are_told_apart(toys, monkeypatch):
     for most_tried in (4, 1):
         monkeypatch.setattr("eigenview.recognition.remembered._MOST_TRIED", most_tried)

@@ -1,11 +1,11 @@
 """Cut the object out of each learning view, or out of each frame of a film."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import islice, tee
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ from eigenview.imaging.segmentation.platter import Platter, find_platter, off_pl
 from eigenview.learning import surroundings
 from eigenview.learning.filming import Shot, shots_of, turn_of
 from eigenview.learning.settings import Settings
+from eigenview.learning.surroundings import Backdrop, Sample
 from eigenview.sources.views import View
 
 _PLATTER_SAMPLES = 5
@@ -111,23 +112,36 @@ class Cutter:
 
     def _setups(self, views: list[View]) -> dict[Any, Setup]:
         """The setups of one source's views of a stance, by the keys that ``_setup`` looks up."""
-        read, samples = cache(self._picture), views[:: 1 + len(views) // _PLATTER_SAMPLES]
+        few, key = views[:: 1 + len(views) // _PLATTER_SAMPLES], (views[0].key, views[0].turn)
         try:
-            if self._surveys and surroundings.in_a_room(map(read, samples)):
-                rooms = [(own, self._room(own)) for own in surroundings.setups(views)]
-                return {surroundings.setup_of(v): Setup(room) for own, room in rooms for v in own}
+            backdrop, samples = self._backdrop(map(self._picture, few))
+            if backdrop != "plain" and (rooms := self._rooms(views, backdrop)):
+                return rooms
         except SurroundingsError:
             raise
         except EigenviewError:  # a bad picture is named later, with all the others
-            return {(views[0].key, views[0].turn): Setup()}
-        return {(views[0].key, views[0].turn): Setup(platter=self._platter(map(read, samples)))}
+            return {key: Setup()}
+        return {key: Setup(platter=self._platter(samples))}
 
-    def _room(self, views: Sequence[View]) -> Room:
+    def _backdrop(self, pictures: Iterable[Picture]) -> tuple[Backdrop, Iterable[Sample]]:
+        """What is behind an object in a few pictures; and those again, as far as they were read."""
+        samples, again = tee(Sample(each, self._finder) for each in pictures)
+        return surroundings.backdrop_of(samples) if self._surveys else "plain", again
+
+    def _rooms(self, views: list[View], backdrop: Backdrop) -> dict[Any, Setup]:
+        """A room for each light or height of some views, or none at all."""
         name = views[0].where if len(views) == 1 else f"the pictures of {views[0].object!r}"
-        return self._room_in(map(self._picture, surroundings.spread(views)), name)
+        rooms: dict[Any, Setup] = {}
+        for own in surroundings.setups(views):
+            room = self._room(map(self._picture, surroundings.spread(own)), name, backdrop)
+            if room is None:
+                return {}
+            rooms |= dict.fromkeys(map(surroundings.setup_of, own), Setup(room))
+        return rooms
 
-    def _room_in(self, pictures: Iterable[Picture], name: str) -> Room:
-        return surroundings.room_in(pictures, name, self._finder, platter=self._settings.platter)
+    def _room(self, pictures: Iterable[Picture], name: str, backdrop: Backdrop) -> Room | None:
+        platter = self._settings.platter
+        return surroundings.room_in(pictures, name, backdrop, self._finder, platter=platter)
 
     def _shelved(self, region: Regions, most: int) -> Regions:
         """The region, moved to the next row of one array: fresh memory costs more than cutting."""
@@ -195,10 +209,10 @@ class Cutter:
         ]
 
     def _film_setup(self, film: Film, read: Callable[[Frame], Picture], name: str) -> Setup:
-        first, again = tee(map(read, islice(film, 0, 10 * _PLATTER_SAMPLES, 10)))
-        if self._surveys and surroundings.in_a_room(first):
-            return Setup(self._room_in(map(read, film), name))
-        return Setup(platter=self._platter(again))
+        backdrop, samples = self._backdrop(map(read, islice(film, 0, 10 * _PLATTER_SAMPLES, 10)))
+        if backdrop != "plain" and (room := self._room(map(read, film), name, backdrop)):
+            return Setup(room)
+        return Setup(platter=self._platter(samples))
 
     def _picture(self, view: View) -> Picture:
         scene = (
@@ -230,16 +244,16 @@ class Cutter:
         box = regions.geometry["box"][0].tolist()
         return regions, crop_of(picture, found.outlines[0], box, self._budget)
 
-    def _platter(self, samples: Iterable[Picture]) -> Platter | None:
+    def _platter(self, samples: Iterable[Sample]) -> Platter | None:
         """The platter that most of a few views of one object stand on."""
         if self._settings.cropped or not self._settings.platter:
             return None
         platters: list[Platter | None] = []
         with suppress(EigenviewError):  # a bad picture is named later, with all the others
-            for picture in samples:
-                masked = picture.detection and picture.detection.mask is not None
-                whole = picture.but(detection=None)
-                platters.append(None if masked else find_platter(self._finder(whole)))
+            for sample in samples:
+                detection = sample.picture.detection
+                masked = detection and detection.mask is not None
+                platters.append(None if masked else find_platter(sample.found))
                 if len(platters) == 3 and not any(platters):
                     break
         found = [each for each in platters if each is not None]
