@@ -112,6 +112,7 @@ class Method:
         spherical: Scale the splines back to length 1.
         candidates: How many objects are checked in their own eigenspaces.
         rerank: Let that check decide the name.
+        align: Allow for another camera, lamp or height.
     """
 
     method: Literal["default", "paper", "nearest"] | None = None
@@ -135,3 +136,4 @@ class Method:
     spherical: Switch = None
     candidates: int | None = None
     rerank: Switch = None
+    align: Switch = None

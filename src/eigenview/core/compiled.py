@@ -3,7 +3,7 @@
 import hashlib
 import pickle
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.typed import List
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -109,3 +110,23 @@ def leaf(function: Function) -> Function:
 def specialised(function: Function, arguments: tuple[Any, ...]) -> Function:
     """A compiled function's entry for arguments of just these types. It does not check them."""
     return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, arguments))))
+
+
+@compiled
+def _list_of(item: Any) -> Any:
+    items = List()
+    items.append(item)
+    return items
+
+
+@compiled
+def _append(items: Any, item: Any) -> None:
+    items.append(item)
+
+
+def typed_list(items: Sequence[Any]) -> Any:
+    """Some items as one pointer. Numba's own constructor would compile itself in each process."""
+    typed = _list_of(items[0])
+    for item in items[1:]:
+        _append(typed, item)
+    return typed

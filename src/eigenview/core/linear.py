@@ -7,12 +7,13 @@ from eigenview.core.compiled import leaf
 
 @leaf
 def solve(system: np.ndarray) -> None:
-    """Solve positive definite equations in place. The last column is the right-hand side."""
-    count = len(system)
+    """Solve positive definite equations in place. Columns past the square are right-hand sides."""
+    count, columns = system.shape
     for a in range(count):
         for b in range(count):
             share = system[b, a] / system[a, a] if b != a else 0.0
-            for k in range(count + 1):
+            for k in range(columns):
                 system[b, k] -= share * system[a, k]
     for a in range(count):
-        system[a, count] /= system[a, a]
+        for k in range(count, columns):
+            system[a, k] /= system[a, a]

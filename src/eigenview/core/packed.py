@@ -44,7 +44,7 @@ _FAR_ANGLE = 25.0  # degrees between two poses that count as different answers
 # Vectors and basis rows have length 1. As 16-bit integers their products cannot overflow
 # 32 bits, and there is half as much to fetch from memory.
 _ONE = 32767
-_NO_SPLINE = Spline(
+NO_SPLINE = Spline(
     np.zeros((MOST_AXES, 2)), np.zeros(MOST_AXES, np.int64), np.zeros((0,) * 4, np.float32)
 )
 
@@ -106,18 +106,22 @@ class PackedManifold(NamedTuple):
         samples = space.lift(manifold.points if spline is None else manifold.at(places))
         if spherical:
             samples /= np.maximum(np.linalg.norm(samples, axis=1, keepdims=True), 1e-9)
-        ranges = [(a.low, a.high, a.period * a.loop, far_along(a)) for a in manifold.axes]
-        ranges += [(0, 0, 0, np.inf)] * (MOST_AXES - len(ranges))
         return cls(
             space.basis,
-            _NO_SPLINE if spline is None else spline._replace(control=space.lift(spline.control)),
+            NO_SPLINE if spline is None else spline._replace(control=space.lift(spline.control)),
             padded(places),
             samples,
             np.zeros(len(places)) if residuals is None else np.ascontiguousarray(residuals),
-            np.array(ranges, _RANGE),
+            ranges_of(manifold.axes),
             float(sampling_radius),
             spherical,
         )
+
+
+def ranges_of(axes: tuple[Axis, ...]) -> np.ndarray:
+    """Some axes as records for compiled code, padded to three."""
+    ranges = [(a.low, a.high, a.period * a.loop, far_along(a)) for a in axes]
+    return np.array(ranges + [(0, 0, 0, np.inf)] * (MOST_AXES - len(axes)), _RANGE)
 
 
 def far_along(axis: Axis) -> float:
@@ -218,6 +222,14 @@ def _solve(system: np.ndarray, held: int, step: np.ndarray, sensitivity: np.ndar
             sensitivity[i] = np.sqrt(max(cofactor, 0.0) / determinant)
 
 
+@leaf
+def within(axis: Any, value: float) -> float:
+    """A value taken round a loop, or held at the end of any other range."""
+    if axis.period:
+        value -= axis.period * np.floor((value - axis.low) / axis.period)
+    return min(max(value, axis.low), axis.high)
+
+
 @inner
 def _descend(packed: PackedManifold, point: np.ndarray, nearest: Any) -> float:
     """Gauss-Newton from the place of ``nearest``, which it moves. Returns the squared distance."""
@@ -226,10 +238,7 @@ def _descend(packed: PackedManifold, point: np.ndarray, nearest: Any) -> float:
     best, stride = np.inf, 1.0
     for _ in range(20):
         for a in range(MOST_AXES):
-            axis, moved = packed.ranges[a], nearest.place[a] + stride * step[a]
-            if axis.period:
-                moved -= axis.period * np.floor((moved - axis.low) / axis.period)
-            trial[a] = min(max(moved, axis.low), axis.high)
+            trial[a] = within(packed.ranges[a], nearest.place[a] + stride * step[a])
         evaluate(packed.spline, trial, weights, out)
         distance = _linearise(packed, point, out, system)
         if distance < best:
@@ -254,9 +263,10 @@ def _descend(packed: PackedManifold, point: np.ndarray, nearest: Any) -> float:
 
 
 @leaf
-def _is_near(packed: PackedManifold, place: np.ndarray, nearest: Any) -> bool:
+def is_near(ranges: np.ndarray, first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether two places are the same answer."""
     for a in range(MOST_AXES):
-        axis, gap = packed.ranges[a], abs(place[a] - nearest.place[a])
+        axis, gap = ranges[a], abs(first[a] - second[a])
         if axis.period:
             gap = min(gap, axis.period - gap)
         if gap >= axis.far:
@@ -284,30 +294,30 @@ def locate(packed: PackedManifold, point: np.ndarray, bar: float, found: np.ndar
         for i in range(len(distances)):
             if distances[i] < lowest:
                 for earlier in range(count):
-                    if _is_near(packed, packed.places[i], found[earlier]):
+                    if is_near(packed.ranges, packed.places[i], found[earlier].place):
                         distances[i] = np.inf
                 if distances[i] < lowest:
                     start, lowest = i, distances[i]
         if start < 0:
             break
-        nearest, within = found[count], float(lowest)
+        nearest, inside = found[count], float(lowest)
         distances[start], nearest.sample = np.inf, start
         for a in range(MOST_AXES):
             nearest.place[a] = packed.places[start, a]
             nearest.sensitivity[a] = nearest.overrun[a] = 0
         if len(packed.spline.control):
-            within = _descend(packed, point, nearest)
+            inside = _descend(packed, point, nearest)
         for earlier in range(count):
-            if _is_near(packed, nearest.place, found[earlier]):
+            if is_near(packed.ranges, nearest.place, found[earlier].place):
                 # It slid into a valley already found; its far slope still fits this well.
-                within = lowest
+                inside = lowest
                 for a in range(MOST_AXES):
                     nearest.place[a] = packed.places[start, a]
-        squared, cut = max(within + off, 1e-8), packed.residuals[start] ** 2
+        squared, cut = max(inside + off, 1e-8), packed.residuals[start] ** 2
         nearest.distance = np.sqrt(squared)
         nearest.noise_variance = max(squared - cut, 0.0) + _RESIDUAL_NOISE * cut + JITTER**2
         lead = (RIVAL**2 - 1) * nearest.noise_variance
-        reach = min(reach, within + lead + packed.sampling_radius**2)
+        reach = min(reach, inside + lead + packed.sampling_radius**2)
         count += 1
     return count
 

@@ -11,12 +11,13 @@ import numpy as np
 from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.threads import Progress, each_of, in_order, silent
 from eigenview.learning.appearance import Appearance, learn_stance
-from eigenview.learning.calibration import Calibration, shown_as_strangers
+from eigenview.learning.calibration import Calibration, Shown, shown_as_strangers, under_strangers
 from eigenview.learning.expectation import Expectation
 from eigenview.learning.extractor import Extractor
 from eigenview.learning.index import Index
 from eigenview.learning.record import Record
 from eigenview.learning.settings import Settings
+from eigenview.learning.structure_space import StructureIndex, StructureSpace
 from eigenview.learning.training import TrainingSet
 from eigenview.sources.views import StanceKey
 
@@ -47,6 +48,7 @@ class Cache:
     appearances: list[Appearance]
     index: Index
     calibration: Calibration
+    structures: list[StructureSpace]  # one for each appearance if the model aligns, or else none
     drift: int = 0  # views that were added or removed since the universal space was fitted
 
     @classmethod
@@ -59,8 +61,10 @@ class Cache:
         del vectors
         appearances, expectations = _unzipped(_learned(training, universal, settings, job))
         index = index_of(universal, appearances, expectations, settings)
-        calibration = Calibration.of(index, appearances, expectations, training)
-        return cls(universal, appearances, index, calibration)
+        shown = shown_as_strangers(index, appearances, expectations, dict(enumerate(training)))
+        calibration = Calibration.of(appearances, expectations, shown)
+        structures = _capped([each.structure for each in training], appearances, shown, settings)
+        return cls(universal, appearances, index, calibration, structures)
 
     def updated(
         self,
@@ -101,10 +105,13 @@ class Cache:
             for pair in self.calibration.alike
             if pair.first in moved and pair.second in moved
         ]
-        shown = {numbers[each.key]: each for each in training}
-        alike += shown_as_strangers(index, appearances, expectations, shown)[1]
-        calibration = Calibration(expectations, self.calibration.ceiling, alike)
-        return type(self)(self.universal, appearances, index, calibration, drift)
+        new = {numbers[each.key]: each for each in training}
+        shown = shown_as_strangers(index, appearances, expectations, new)
+        calibration = Calibration(expectations, self.calibration.ceiling, alike + shown.alike)
+        kept = {moved[i]: each for i, each in enumerate(self.structures) if i in moved}
+        spaces = [new[i].structure if i in new else kept.get(i) for i in range(len(stances))]
+        structures = _capped(spaces, appearances, shown, settings)
+        return type(self)(self.universal, appearances, index, calibration, structures, drift)
 
 
 def index_of(
@@ -115,6 +122,18 @@ def index_of(
 ) -> Index:
     """The index of some appearances."""
     return Index(universal, appearances, settings, [each.residual for each in expectations])
+
+
+def _capped(
+    spaces: list[StructureSpace | None],
+    appearances: list[Appearance],
+    shown: Shown,
+    settings: Settings,
+) -> list[StructureSpace]:
+    if not settings.aligns:
+        return []
+    samples = [each.samples for each in appearances]
+    return under_strangers(StructureIndex([each for each in spaces if each], samples), shown)
 
 
 def _training_sets(

@@ -11,6 +11,8 @@ from eigenview.core.threads import in_order
 from eigenview.learning.appearance import Appearance
 from eigenview.learning.expectation import Expectation
 from eigenview.learning.index import Index
+from eigenview.learning.record import MARGIN
+from eigenview.learning.structure_space import StructureIndex, StructureSpace
 from eigenview.learning.training import TrainingSet
 
 # These were chosen on the odd objects of COIL-100, on COIL-20 and on the rendered cars.
@@ -25,7 +27,8 @@ _CEILING_MARGIN = 0.85  # by this factor
 # ceiling counts for half against the usual one.
 _FEW_OBJECTS, _HALF_TRUSTED = 5, 25
 _ALIKE = 0.2  # objects are twins if one would claim this share of the views of the other
-_TRIED = 24  # views of each stance that play the stranger
+_TRIED = 24  # views of each stance that play the stranger,
+_ALIGNED = 2  # and of those, the nearest ones that are aligned too
 
 
 class Likeness(NamedTuple):
@@ -52,16 +55,10 @@ class Calibration(NamedTuple):
 
     @classmethod
     def of(
-        cls,
-        index: Index,
-        appearances: Sequence[Appearance],
-        expectations: list[Expectation],
-        training: Sequence[TrainingSet],
+        cls, appearances: Sequence[Appearance], expectations: list[Expectation], shown: "Shown"
     ) -> Self:
-        """Show each object to the others, as a stranger."""
-        found, alike = shown_as_strangers(
-            index, appearances, expectations, dict(enumerate(training))
-        )
+        """From how the objects fared as strangers to each other."""
+        found, alike = shown.distances, shown.alike
         if not len(found):
             return cls(expectations, alike=alike)
         measured = _CEILING_MARGIN * float(np.quantile(found, _NEAREST_STRANGERS))
@@ -78,24 +75,38 @@ class Calibration(NamedTuple):
         return np.maximum(wanted, least).clip(LEAST_THRESHOLD, _MOST_THRESHOLD)
 
 
+class Shown(NamedTuple):
+    """How some appearances fared as strangers to the other objects.
+
+    Attributes:
+        distances: Of their views, but for those of twins.
+        alike: The pairs that look alike.
+        closest: For the nearest few views of each: its appearance, the other one, and its patch.
+    """
+
+    distances: np.ndarray
+    alike: list[Likeness]
+    closest: list[tuple[int, int, np.ndarray]]
+
+
 def shown_as_strangers(
     index: Index,
     appearances: Sequence[Appearance],
     expectations: list[Expectation],
     shown: dict[int, TrainingSet],
-) -> tuple[np.ndarray, list[Likeness]]:
-    """Show some appearances' views to the other objects: their distances, and who is alike."""
+) -> Shown:
+    """Show some appearances' views to the other objects."""
     thresholds, owned = cache(Calibration(expectations).thresholds), defaultdict(list)
     for i, each in enumerate(appearances):
         owned[each.object].append(i)
     if len(owned) == 1:
-        return np.empty(0), []
+        return Shown(np.empty(0), [], [])
 
     def search(i: int) -> np.ndarray:
         own = owned[appearances[i].object]
         return _as_stranger(index, shown[i], own[0], own[-1] + 1)
 
-    distances, alike = [np.empty(0)], []
+    distances, alike, closest = [np.empty(0)], [], []
     for (i, training), nearest in zip(shown.items(), in_order(search, shown), strict=True):
         takers, samples = nearest["manifold"], nearest["sample"]
         claimed = nearest["distance"] < [
@@ -109,7 +120,20 @@ def shown_as_strangers(
         # Twins are "ambiguous"; they must not make every other object a stranger too.
         if claimed.mean() < _ALIKE:
             distances.append(nearest["distance"])
-    return np.concatenate(distances), alike
+        rows = np.argsort(nearest["distance"], kind="stable")[:_ALIGNED]
+        patches = training.views.regions.take(_tried(training)[rows]).trimmed(MARGIN).patches
+        closest += [(i, int(j), patch) for j, patch in zip(takers[rows], patches, strict=True)]
+    return Shown(np.concatenate(distances), alike, closest)
+
+
+def under_strangers(index: StructureIndex, shown: Shown) -> list[StructureSpace]:
+    """The structure spaces, with each ceiling under the distance of its nearest other object."""
+    ceilings = [each.ceiling for each in index.spaces]
+    distances = in_order(lambda each: index.distance(*each[1:]), shown.closest)
+    for (first, second, _), distance in zip(shown.closest, distances, strict=True):
+        for i in (first, second):
+            ceilings[i] = min(ceilings[i], _CEILING_MARGIN * distance)
+    return [each._replace(ceiling=c) for each, c in zip(index.spaces, ceilings, strict=True)]
 
 
 def _tried(training: TrainingSet) -> np.ndarray:

@@ -14,6 +14,7 @@ _USUAL_SPREAD = 0.38  # stands in where an object has few views to leave out,
 _USUAL_SPREAD_WEIGHT = 24  # and counts as so many of them
 _POOLING = 3  # a figure of one view is blended with its object's mean, at this ratio
 _FEW_STOPS, _UNEVENNESS = 3, 0.12  # so few cannot show an uneven change; add this share of a step
+_CLOSE_IN_NOISE, _CLOSE_IN_GAPS = 0.7, 1.5
 _NEAREST_VIEW_WIDTH = 0.7  # without a spline, the half-width over the gap between views
 
 
@@ -35,6 +36,11 @@ class Expectation(NamedTuple):
     spreads: np.ndarray
     floors: np.ndarray
     errors: np.ndarray
+
+    @property
+    def close(self) -> np.ndarray:
+        """At each sample, the distance within which nearly all views of the same shoot fall."""
+        return np.hypot(_CLOSE_IN_NOISE * self.noise, _CLOSE_IN_GAPS * self.gaps)
 
     @classmethod
     def of(
@@ -106,8 +112,9 @@ def _axis_summary(
         mean = float(np.median(errors) * shrink) if len(errors) else 0.0
         return 0.0, floor * _NEAREST_VIEW_WIDTH, mean
 
-    # A jump to a far-off pose is for the rival fits to report, not for the interval.
-    near = errors < far_along(axis)
+    # A jump to a far-off pose is for the rival fits to report, not for the interval. Within
+    # the gap that a view left, it is no jump.
+    near = errors < max(far_along(axis), step)
     reach = np.hypot(held_out.distance[tried], JITTER) * held_out.sensitivity[tried, i]
     ratios = errors[near] / reach[near]
     own = np.quantile(ratios, 0.9) if len(ratios) else 0.0

@@ -5,9 +5,9 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.typed import List
 
-from eigenview.core.compiled import compiled, f32, inner, leaf, specialised
+from eigenview.core.axes import MOST_AXES
+from eigenview.core.compiled import compiled, f32, inner, leaf, specialised, typed_list
 from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.packed import (
     MOST_PLACES,
@@ -22,6 +22,7 @@ from eigenview.core.packed import (
     squared_distance,
 )
 from eigenview.learning.appearance import Appearance
+from eigenview.learning.drift import drift
 from eigenview.learning.settings import Settings
 
 _NOTHING_BARRED = np.empty((0, 2), np.int64)
@@ -109,18 +110,6 @@ def _search(
     return found[:count]
 
 
-@compiled
-def _list_of(item: Any) -> Any:
-    items = List()
-    items.append(item)
-    return items
-
-
-@compiled
-def _append(items: Any, item: Any) -> None:
-    items.append(item)
-
-
 class Index:
     """Finds the nearest points of many manifolds. They are packed once, for the first search.
 
@@ -162,6 +151,21 @@ class Index:
         nearest["manifold"] = appearance
         return nearest
 
+    def drift(
+        self, appearance: int, place: Sequence[float], vectors: np.ndarray, row: int
+    ) -> float:
+        """How much of the residual at a place a moved camera would explain. See ``drift.py``."""
+        return self._drift(appearance, place, vectors, row)
+
+    @cached_property
+    def _drift(self) -> Callable[[int, Sequence[float], np.ndarray, int], float]:
+        sample = self._typed, 0, (0.0,) * MOST_AXES, np.empty((0, 0), np.float32), 0
+        return partial(specialised(drift, sample), self._typed)
+
+    @cached_property
+    def _typed(self) -> Any:
+        return typed_list(self._manifolds)
+
     @cached_property
     def _universal(self) -> PackedSpace:
         return PackedSpace.of(self._space)
@@ -195,10 +199,7 @@ class Index:
             settings.candidates,
             not settings.object_dimensions,
         )
-        manifolds = _list_of(self._manifolds[0])
-        for manifold in self._manifolds[1:]:
-            _append(manifolds, manifold)
-        packed = _list_of((universal, manifolds))  # a typed list is passed as one pointer
+        packed = typed_list([(universal, self._typed)])
         # The types never change, and working them out would take longer than most searches.
         rows = np.empty((0, 0), np.float32)
         return partial(specialised(_search, (packed, rows, rows, _NOTHING_BARRED)), packed)

@@ -38,6 +38,7 @@ class SettingOptions(TypedDict, total=False):
     spherical: bool | None
     candidates: int | None
     rerank: bool | None
+    align: bool | None
     rotations: bool | None
     fixed: bool | None
     tolerance: float | None
@@ -71,6 +72,8 @@ class Settings:
         spherical: Scale the splines back to length 1 between the views.
         candidates: How many of the nearest objects are checked in their own eigenspaces.
         rerank: Let that check decide the name. Otherwise the universal eigenspace does.
+        align: Allow for another camera, lamp or height, where a picture does not fit as it is.
+            This needs the default features and a camera that is not ``fixed``.
         rotations: Also learn every view at any rotation in the image plane.
         fixed: The camera and its distance never change, so a wrong size is never "ok".
         tolerance: Multiplies the calibrated threshold for "unknown". Lower gives fewer false
@@ -96,6 +99,7 @@ class Settings:
     spherical: bool = True
     candidates: int = 6
     rerank: bool = True
+    align: bool = True
     rotations: bool = False
     fixed: bool = False
     tolerance: float = 1.0
@@ -122,6 +126,12 @@ class Settings:
             raise OptionError("A box changes as a part turns: with rotations, set crop to moments.")
         if not self.object_dimensions and self.name_features != self.pose_features:
             raise OptionError("Without object eigenspaces, both stages need the same features.")
+
+    @property
+    def aligns(self) -> bool:
+        """Whether pictures are aligned. Other features may see what alignment would overlook."""
+        usual = self.name_features == self.pose_features == "gradients" and self.object_dimensions
+        return bool(self.align and usual and not self.fixed)
 
     def but(self, **changes: Any) -> Self:
         """These settings with some changed. ``features`` sets both stages; None changes nothing."""

@@ -12,6 +12,7 @@ from eigenview.imaging.variants import disturbed, rotated
 from eigenview.learning.extractor import Extractor
 from eigenview.learning.record import MARGIN, Label, Record, axis_order
 from eigenview.learning.settings import Settings
+from eigenview.learning.structure_space import StructureSpace
 from eigenview.learning.symmetry import Symmetry
 from eigenview.sources.views import StanceKey
 
@@ -61,6 +62,7 @@ class TrainingSet(NamedTuple):
     name_vectors: np.ndarray
     pose_vectors: np.ndarray
     disturbed: np.ndarray  # the pose vectors of the same views, as if shot again
+    structure: StructureSpace | None  # if the model aligns
 
     @classmethod
     def of(
@@ -80,7 +82,10 @@ class TrainingSet(NamedTuple):
         symmetry = symmetry._replace(order=record.cell.symmetries.get(key.object, symmetry.order))
         by_moments = None if settings.cropped else settings.crop == "moments"
         again = extractor.for_pose(disturbed(views.regions, settings.size, by_moments=by_moments))
-        return cls(key, views, symmetry, for_name, for_pose, again)
+        structure = None
+        if settings.aligns:
+            structure = StructureSpace.of(trimmed, views.varying, views.places, settings)
+        return cls(key, views, symmetry, for_name, for_pose, again, structure)
 
 
 def _with_rotations(

@@ -11,6 +11,7 @@ from eigenview.core.axes import MOST_AXES, Axis
 from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.manifold import Manifold
 from eigenview.core.spline import Spline
+from eigenview.imaging.features.structure import LENGTH
 from eigenview.learning.adjustments import MOST_ORDER
 from eigenview.learning.appearance import Appearance
 from eigenview.learning.cache import Cache, index_of
@@ -19,14 +20,16 @@ from eigenview.learning.expectation import Expectation
 from eigenview.learning.pivot import Pivot
 from eigenview.learning.record import Record
 from eigenview.learning.settings import Settings
+from eigenview.learning.structure_space import StructureSpace
 from eigenview.learning.symmetry import Symmetry
 from eigenview.sources.views import StanceKey
 
 # Raise this whenever the same record would give another cache; saved ones are then rebuilt.
-STAMP = 4
+STAMP = 5
 
 Number = Annotated[float, Meta(gt=-1e10, lt=1e10)]
 _Order = Annotated[int, Meta(ge=0, le=MOST_ORDER)]
+_LONGEST_STRUCTURE = 100.0  # far above any real vector; all others have length 1
 _SPACE = ("mean", "basis", "variances")
 
 
@@ -67,6 +70,7 @@ class _CalibrationHeader(Struct):
     ceiling: Number
     alike: list[Likeness]
     drift: Annotated[int, Meta(ge=0)]
+    structure_ceilings: list[Number]
 
 
 def store_spaces(universal: Eigenspace, appearances: list[Appearance]) -> Stored:
@@ -79,14 +83,18 @@ def store_spaces(universal: Eigenspace, appearances: list[Appearance]) -> Stored
     stored.put("cache/universal", universal, _SPACE)
     for i, each in enumerate(appearances):
         stored.put(f"cache/{i}", each, ("samples", "name_points", "sides", "contacts"))
-        stored.put(f"cache/{i}/manifold", each.manifold, ("places", "points"))
-        if each.manifold.spline is not None:
-            stored.put(f"cache/{i}/spline", each.manifold.spline, Spline._fields)
+        _put_manifold(stored, f"cache/{i}", each.manifold)
         if each.pivot and each.pivot.offsets is not None:
             stored.put(f"cache/{i}/pivot", each.pivot, ["offsets"])
         if each.space is not universal:
             stored.put(f"cache/{i}/space", each.space, _SPACE)
     return stored
+
+
+def _put_manifold(stored: Stored, at: str, manifold: Manifold) -> None:
+    stored.put(f"{at}/manifold", manifold, ("places", "points"))
+    if manifold.spline is not None:
+        stored.put(f"{at}/spline", manifold.spline, Spline._fields)
 
 
 def restore_spaces(
@@ -105,10 +113,14 @@ def restore_spaces(
 def store(cache: Cache) -> Stored:
     """The cache of rigid objects."""
     stored, calibration = store_spaces(cache.universal, cache.appearances), cache.calibration
-    header = _CalibrationHeader(calibration.ceiling, list(calibration.alike), cache.drift)
+    ceilings = [each.ceiling for each in cache.structures]
+    header = _CalibrationHeader(calibration.ceiling, list(calibration.alike), cache.drift, ceilings)
     stored.header["calibration"] = msgspec.to_builtins(header)
     for i, expected in enumerate(calibration.expectations):
         stored.put(f"cache/{i}/expected", expected, Expectation._fields)
+    for i, each in enumerate(cache.structures):
+        stored.put(f"cache/{i}/structure/space", each.space, _SPACE)
+        _put_manifold(stored, f"cache/{i}/structure", each.manifold)
     return stored
 
 
@@ -128,7 +140,17 @@ def restore(stored: Stored, record: Record, settings: Settings, lengths: tuple[i
         expectations.append(Expectation(*tables))
     index = index_of(universal, appearances, expectations, settings)
     calibration = Calibration(expectations, header.ceiling, header.alike)
-    return Cache(universal, appearances, index, calibration, header.drift)
+    pairs = zip(appearances, header.structure_ceilings, strict=True) if settings.aligns else ()
+    structures = [_structure(stored, f"cache/{i}/structure", *pair) for i, pair in enumerate(pairs)]
+    return Cache(universal, appearances, index, calibration, structures, header.drift)
+
+
+def _structure(stored: Stored, at: str, appearance: Appearance, ceiling: float) -> StructureSpace:
+    space, plain = _space(stored, f"{at}/space", LENGTH, _LONGEST_STRUCTURE), appearance.manifold
+    manifold = _manifold(stored, at, plain.axes, space.dimensions)
+    require(len(manifold.points) == len(plain.points))
+    require((manifold.spline is None) == (plain.spline is None))
+    return StructureSpace(space, manifold, ceiling)
 
 
 def _appearance(
@@ -172,10 +194,10 @@ def _is_sound(axis: Axis) -> bool:
     )
 
 
-def _space(stored: Stored, at: str, length: int) -> Eigenspace:
+def _space(stored: Stored, at: str, length: int, longest: float = 1.0) -> Eigenspace:
     basis = stored.array(f"{at}/basis", np.float32, None, length)
     mean = stored.array(f"{at}/mean", np.float32, length)
-    require(max(np.abs(basis).max(initial=0), np.linalg.norm(mean)) < 1.001)
+    require(max(np.abs(basis).max(initial=0), np.linalg.norm(mean) / longest) < 1.001)
     return Eigenspace(mean, basis, stored.array(f"{at}/variances", np.float32, len(basis)))
 
 

@@ -29,6 +29,7 @@ _PAPER = Settings(
     spherical=False,
     candidates=3,
     rerank=False,
+    align=False,
 )
 PRESETS = {
     "default": Settings(),

@@ -20,14 +20,17 @@ from eigenview.learning.record import MARGIN, Record
 from eigenview.model import cache_file
 from eigenview.model.cache_file import Stored
 from eigenview.model.domain import Domain
+from eigenview.recognition.aligning import SecondShoot
+from eigenview.recognition.arcs import arc_checks
 from eigenview.recognition.entry import entries_of
 from eigenview.recognition.judge import RIGID_ODDS, Judge
 from eigenview.recognition.label_doubts import label_doubts
 from eigenview.recognition.matching import Matcher, calibrated
 from eigenview.recognition.observation import Description
+from eigenview.recognition.off_centre import off_centre
 from eigenview.recognition.pipeline import Pipeline
 from eigenview.recognition.reading import Reader
-from eigenview.recognition.second_look import SecondLook
+from eigenview.recognition.second_look import SecondLook, without_backdrop
 
 
 class RigidObjects(Domain[Cache]):
@@ -43,14 +46,25 @@ class RigidObjects(Domain[Cache]):
     def pipeline(self, record: Record, cache: Cache) -> Pipeline:
         settings, geometry = self.settings, record.regions.geometry
         entries, clutter = entries_of(cache.appearances), Clutter(record, cache, settings)
+        calibrate, second_shoot = calibrated(cache, record.cell), settings.align
+        aligners = []
+        if settings.aligns:
+            aligners.append(SecondShoot(cache, record.cell, calibrate, flat=settings.rotations))
+        wanders = second_shoot and not record.cell.camera
         plain = Pipeline(
             find=Reader(record, {False: self._on_backdrop(0), True: WholeImage(settings.size)}),
             describe=partial(_described, self.extractor),
-            match=Matcher(cache.index, calibrated(cache, record.cell), rerank=settings.rerank),
+            match=Matcher(cache.index, calibrate, rerank=settings.rerank),
+            aligners=aligners,
+            checks=arc_checks(cache) if second_shoot else [],
             judge=Judge(entries, geometry, RIGID_ODDS),
-            retries=[SecondLook(geometry["backdrop"], platter=settings.platter), clutter.retry],
+            retries=[
+                SecondLook(geometry["backdrop"], platter=settings.platter),
+                clutter.retry,
+                without_backdrop,
+            ],
             search=clutter.search,
-            refiners=label_doubts(record),
+            refiners=[*label_doubts(record), *(off_centre(cache.appearances) if wanders else [])],
         )
         return in_cell(plain, record, cache, entries, settings)
 

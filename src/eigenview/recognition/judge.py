@@ -65,6 +65,7 @@ class Judge:
         name: str | None = entry.object
         confidence = 1 / (1 + (normalised / even_at) ** power)
         uncertainty, doubt = _intervals(entry, best)
+        doubt = observation.doubt or doubt
 
         rivals: list[Rival] = []
         if len(fits) > 1:
@@ -74,17 +75,9 @@ class Judge:
                 name, doubt = None, "look_alike"
             elif rivals:
                 doubt = doubt or "pose_unsure"
-        status: Status = "ambiguous" if doubt else "ok"
-        reason, known = doubt, normalised <= tolerance
-        if not geometry.area:
-            name, status, reason, confidence = None, "unknown", "empty", 0.0
-        elif any(geometry.contacts) and self._is_cut(entry, geometry, known=known):
-            status, reason = "cut" if known else "unknown", "cut"
-        elif not known:
-            status = "unknown"
-            reason = "borderline" if normalised < _BORDERLINE * tolerance else "too_far"
-        if not known:
-            name = None
+        status, reason = self._status(observation, entry, normalised / tolerance, doubt)
+        if normalised > tolerance or not geometry.area:
+            name, confidence = None, confidence if geometry.area else 0.0
         if objection := observation.objection:
             name, confidence = None, min(confidence, objection.confidence)
             if _WORST_FIRST.index(objection.status) < _WORST_FIRST.index(status):
@@ -105,6 +98,24 @@ class Judge:
             scale,
             observation,
         )
+
+    def _status(
+        self, observation: Observation, entry: Entry, excess: float, doubt: Reason | None
+    ) -> tuple[Status, Reason | None]:
+        """The first status that applies, and why. ``excess`` is over the user's threshold."""
+        geometry, cause, known = observation.geometry, observation.cause, excess <= 1
+        if not geometry.area:
+            return "unknown", "empty"
+        if cause == "no_backdrop" and not known:
+            return "unknown", cause
+        if any(geometry.contacts) and self._is_cut(entry, geometry, known=known):
+            # The part that is missing explains why an object only resembles a learned one.
+            return "cut" if known or cause else "unknown", "cut"
+        if known:
+            return "ambiguous" if doubt else "ok", doubt
+        if excess < _BORDERLINE and cause != "camera_height":
+            return "unknown", "borderline"
+        return "unknown", cause or "too_far"
 
     def _is_cut(self, entry: Entry, geometry: Geometry, *, known: bool) -> bool:
         """Whether a region that touches the frame's edge hides what the learned views showed."""

@@ -57,6 +57,8 @@ class Observation(Value, frozen=True):
         description: What the fits were found from, if they came from vectors,
         row: and the region's row in that.
         objection: Why it must not be named.
+        cause: Why it is unknown, should it be, if more is known than that it is too far.
+        doubt: Why its pose must not be acted on, however well it fits.
         visible: The share of the object that is in view.
         leniency: Multiplies the distance to expect, where aligning could not undo all of a change.
         scale_doubt: Adds to the error to expect in the logarithm of its size, likewise.
@@ -71,6 +73,8 @@ class Observation(Value, frozen=True):
     description: Description | None = None
     row: int = 0
     objection: Objection | None = None
+    cause: Reason | None = None
+    doubt: Reason | None = None
     visible: float = 1.0
     leniency: float = 1.0
     scale_doubt: float = 0.0

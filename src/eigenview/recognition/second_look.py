@@ -5,8 +5,10 @@ from operator import attrgetter
 import numpy as np
 
 from eigenview.imaging.segmentation.finders import Found
+from eigenview.imaging.segmentation.plain import has_plain_backdrop
 from eigenview.imaging.segmentation.platter import off_platter
 from eigenview.imaging.variants import on_backdrop
+from eigenview.recognition.decision import Decision
 from eigenview.recognition.observation import Observation
 from eigenview.recognition.pipeline import Attempt, Pipeline
 from eigenview.recognition.request import Request
@@ -35,7 +37,12 @@ class SecondLook:
             others = self._on_learned_backdrops(pipeline, bare, pipeline.observe([bare])[0])
             if others and min(map(_distance_of, others)) < _distance_of(observations[0]):
                 found, observations = bare, others
-        return Attempt(found, observations, pipeline.decide_all(found, observations, request))
+        if found is attempt.found and observations == attempt.observations:
+            return attempt
+        decisions = pipeline.decide_all(found, observations, request)
+        if _nearest(decisions) < _nearest(attempt.decisions):
+            return Attempt(found, observations, decisions)
+        return attempt
 
     def _on_learned_backdrops(
         self, pipeline: Pipeline, found: Found, observations: list[Observation]
@@ -47,6 +54,27 @@ class SecondLook:
                 pairs = zip(observations, pipeline.observe([moved])[0], strict=True)
                 observations = [min(pair, key=_distance_of) for pair in pairs]
         return observations
+
+
+def without_backdrop(pipeline: Pipeline, attempt: Attempt, request: Request) -> Attempt:
+    """A last retry, which only says why regions have no name if they cannot have been outlined."""
+    found, _, decisions = attempt
+    lost = [
+        i for i, each in decisions.items() if each.status in ("unknown", "cut") and not each.object
+    ]
+    if not lost or request.cropped or has_plain_backdrop(found.picture):
+        return attempt
+    explained = {
+        i: pipeline.judge.decide(
+            decisions[i].observation.but(cause="no_backdrop"), request.tolerance
+        )
+        for i in lost
+    }
+    return attempt._replace(decisions=decisions | explained)
+
+
+def _nearest(decisions: dict[int, Decision]) -> float:
+    return min(each.observation.normalised_distance for each in decisions.values())
 
 
 def _commonest(colours: np.ndarray) -> list[np.ndarray]:

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from eigenview.core.compiled import compiled, f32, u64
+from eigenview.core.compiled import compiled, f32, leaf, u64
 from eigenview.imaging.features.pooling import pool, pooling, rescale
 from eigenview.imaging.regions import Regions
 
@@ -84,6 +84,23 @@ def _gradients(
         rescale(colours, _COLOUR_WEIGHT)
         rescale(out[n], 1.0)
     return out
+
+
+@leaf
+def drift_tangents(vector: np.ndarray, out: np.ndarray) -> None:
+    """Write roughly how a roll, and then a squash, change the edges of a vector of gradients."""
+    rows, columns = _EDGE_CELLS
+    line = 4 * columns
+    for row in range(rows):
+        here = vector[row * line :]
+        above, below = vector[max(row - 1, 0) * line :], vector[min(row + 1, rows - 1) * line :]
+        roll, squash, y = out[0, row * line :], out[1, row * line :], f32((row + 0.5) / rows - 0.5)
+        for i in range(line):
+            column = i % columns
+            x = f32(column + 0.5) / f32(columns) - f32(0.5)
+            across = f32(columns) * (here[i + (column < columns - 1)] - here[i - (column > 0)])
+            down = f32(rows) * (below[i] - above[i])
+            roll[i], squash[i] = x * down - y * across, y * down - x * across
 
 
 @cache

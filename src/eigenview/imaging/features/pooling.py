@@ -19,11 +19,15 @@ def rescale(vector: np.ndarray, length: float) -> None:
 
 
 @cache
-def pooling(size: int, cells: int) -> np.ndarray:
-    """Gaussian weights that average ``size`` pixels into ``cells`` overlapping cells."""
+def pooling(size: int, cells: int, shift: float = 0.0) -> np.ndarray:
+    """Gaussian weights that average ``size`` pixels into ``cells`` overlapping cells.
+
+    The cells may lie ``shift`` pixels further on.
+    """
     width = size / cells
-    offsets = ((np.arange(cells)[:, None] + 0.5) * width - 0.5 - np.arange(size)) / max(width, 1)
-    weights = np.exp(-2 * offsets**2) * (np.abs(offsets) < 1.5)
+    centres = (np.arange(cells)[:, None] + 0.5) * width - 0.5
+    offsets = (centres + shift - np.arange(size)) / max(width, 1)
+    weights = np.exp(-2 * offsets**2) * (np.abs(offsets - shift / max(width, 1)) < 1.5)
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 

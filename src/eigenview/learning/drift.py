@@ -1,0 +1,51 @@
+"""A quick test of whether a fit's residual is that of a camera that has moved.
+
+A roll of two degrees hardly raises the distance, since another pose explains most of it. So the
+residual is measured along what a roll or a squash would leave after the pose has taken its share.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from eigenview.core.axes import MOST_AXES
+from eigenview.core.compiled import brief, f32
+from eigenview.core.packed import project, quantise
+from eigenview.core.spline import evaluate
+from eigenview.imaging.features.builtin import drift_tangents
+from eigenview.imaging.features.pooling import rescale
+
+_LEAST_APART = 0.2  # of a tangent, squared; less than this beside the axes is mostly its own error
+
+
+@brief
+def drift(
+    manifolds: Any, number: int, place: tuple[float, ...], vectors: np.ndarray, row: int
+) -> float:
+    """The length of that part of the residual of one vector of gradients, at a manifold's place."""
+    packed, vector = manifolds[number], vectors[row]
+    if not len(packed.spline.control):
+        return 0.0
+    at, points = np.empty(MOST_AXES), np.empty((1 + MOST_AXES, len(packed.basis)), np.float32)
+    for a in range(MOST_AXES):
+        at[a] = place[a]
+    evaluate(packed.spline, at, np.empty((3, 2, 4)), points)
+    for each in range(len(points)):
+        rescale(points[each], 1.0)
+    tangents, whole = np.zeros((2, len(vector)), np.float32), np.empty(len(vector), np.int16)
+    drift_tangents(vector, tangents)
+    total = 0.0
+    for k in range(len(tangents)):
+        rescale(tangents[k], 1.0)
+        quantise(tangents[k], whole)
+        inside, along, apart = project(packed.basis, whole), f32(0), 1.0
+        for i in range(len(vector)):
+            along += tangents[k, i] * vector[i]
+        for each in range(len(points)):
+            overlap = f32(0)
+            for i in range(len(inside)):
+                overlap += inside[i] * points[each, i]
+            along -= overlap if each == 0 else f32(0)
+            apart -= overlap**2
+        total += along**2 / max(apart, _LEAST_APART)
+    return np.sqrt(total)

@@ -1,0 +1,101 @@
+"""An appearance learned again on features of structure, to align regions with."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from eigenview.core.axes import TURN, Axis
+from eigenview.core.compiled import typed_list
+from eigenview.core.eigenspace import Eigenspace
+from eigenview.core.manifold import Manifold, padded
+from eigenview.core.packed import NO_SPLINE, ranges_of
+from eigenview.imaging.features.structure import pools_of, structure
+from eigenview.imaging.regions import Regions
+from eigenview.imaging.strangers import made_strangers
+from eigenview.learning.alignment import Target, align
+from eigenview.learning.settings import Settings
+
+_MOST_FITS = 4
+# Chosen on the odd objects of COIL-100. Between views that lie further apart than this, a warp would
+# mostly fit what the spline gets wrong, so it costs more.
+_PRIOR, _FINE_STEP = 0.022, 12.0
+_DISGUISED = 2  # views that strangers are made from
+# Of the mean distance of those. Under it lay all of 250 views of other objects, for nine in ten of
+# the odd objects of COIL-100.
+_UNDER_MADE_STRANGERS = 0.66
+_WIDEST_STEP = 31.0  # degrees between views; from any further apart, no optical flow can be read
+
+
+class StructureSpace(NamedTuple):
+    """The eigenspace of one stance's structure, its manifold there, and where strangers begin."""
+
+    space: Eigenspace
+    manifold: Manifold
+    ceiling: float = 0.0
+
+    @classmethod
+    def of(
+        cls, views: Regions, axes: tuple[Axis, ...], places: np.ndarray, settings: Settings
+    ) -> Self:
+        """Learn some views, and try strangers that are made from a few of them."""
+        space = Eigenspace.fit(vectors := structure(views), settings.object_dimensions)
+        points = space.project(vectors)
+        learned = cls(space, Manifold.fit(axes, places, points, smooth=settings.interpolate))
+        index = StructureIndex([learned], [learned.manifold.places])
+        # Steps of the golden ratio avoid views that lie half a turn apart, and so look alike.
+        chosen = np.unique((np.arange(_DISGUISED) * 0.618 % 1 * len(places)).astype(int))
+        distances = [index.distance(0, each) for each in made_strangers(views.take(chosen))]
+        return learned._replace(ceiling=_UNDER_MADE_STRANGERS * float(np.mean(distances)))
+
+    def target(self, samples: np.ndarray) -> Target:
+        """Packed, with samples at these places."""
+        manifold = self.manifold
+        names = [axis.name for axis in manifold.axes]
+        steps = {
+            axis.name: float(np.median(np.diff(np.unique(values))))
+            for axis, values in zip(manifold.axes, manifold.places.T, strict=True)
+            if axis.period == TURN and axis.name != "light"
+        }
+        flows = (
+            manifold.spline and "rotation" not in names and steps.get("pose", TURN) < _WIDEST_STEP
+        )
+        return Target(
+            np.ascontiguousarray(self.space.mean),
+            np.ascontiguousarray(self.space.basis),
+            manifold.spline or NO_SPLINE,
+            padded(samples),
+            np.ascontiguousarray(manifold.at(samples) if manifold.spline else manifold.points),
+            ranges_of(manifold.axes),
+            _PRIOR * max(1, max(steps.values(), default=0) / _FINE_STEP),
+            names.index("pose") if flows else -1,
+            "rotation" not in names,
+        )
+
+
+class StructureIndex:
+    """Aligns patches with some structure spaces, which are packed once, for the first patch.
+
+    Args:
+        spaces: One for each appearance.
+        samples: For each, the places that a fit may start from.
+    """
+
+    def __init__(self, spaces: Sequence[StructureSpace], samples: Sequence[np.ndarray]) -> None:
+        self.spaces, self._samples = spaces, samples
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return StructureIndex, (self.spaces, self._samples)
+
+    def align(self, candidates: list[int], patch: np.ndarray, most: int = _MOST_FITS) -> np.ndarray:
+        """``ALIGNED`` records of a patch's best places on some of the appearances."""
+        return align(self._targets, np.array(candidates), patch, pools_of(patch.shape[-1]), most)
+
+    def distance(self, appearance: int, patch: np.ndarray) -> float:
+        """How near a patch comes to one appearance."""
+        return float(self.align([appearance], patch, 1)["distance"][0])
+
+    @cached_property
+    def _targets(self) -> Any:
+        return typed_list(list(map(StructureSpace.target, self.spaces, self._samples)))

@@ -1,0 +1,65 @@
+"""How far off an aligned region may be: as far as the change that was measured explains.
+
+A look-alike under the learned camera is as far off as the object itself under a higher one. What
+tells them apart is that only the second shows parallax, or the shading of a moved lamp.
+"""
+
+from math import hypot
+from typing import NamedTuple
+
+from eigenview.learning.changes import Change
+from eigenview.learning.misfit import Misfit
+
+
+class Limit(NamedTuple):
+    """What one part of a residual may be: with no change, and more for each unit of change."""
+
+    steady: float
+    height: float
+    lamp: float
+
+    def at(self, height: float, lamp: float, other: float = 0.0) -> float:
+        """The limit under a change."""
+        return hypot(self.steady, self.height * height, self.lamp * lamp, other)
+
+
+# These were fitted on the odd objects of COIL-100, on the cars and on the second shoots: first on
+# half of each set's objects, and then rounded with all of them in view.
+_DISTANCE, _CHROMA = Limit(0.14, 0.25, 1.6), Limit(0.04, 0.025, 0.08)
+_DETAIL, _SPOT = Limit(0.18, 0.11, 1.2), Limit(0.1, 0.3, 0.5)
+_STANDS_OUT = 3.2  # times the usual spot
+_TURNED_IN_LIGHT = 0.15  # of distance: the lamp does not turn with a flat part, as its views did
+_RECOLOURING = 0.06  # the distance that a unit of colour balance adds
+# A moved lamp shows in the slope, the contrast and the rest of the shading. Another shape shades
+# otherwise too, but it also needs a squash or a shear, and that counts against it.
+_CONTRAST, _SHADING, _RESHAPING = 0.8, 8.0, 0.42
+
+
+class Allowance(NamedTuple):
+    """What one appearance allows for.
+
+    Attributes:
+        ceiling: The distance at which strangers begin.
+        lit: It was learned under moving light, so its manifold allows for a lamp already.
+        flat: It was learned from pictures that were rotated.
+    """
+
+    ceiling: float
+    lit: bool
+    flat: bool
+
+    def excess(self, distance: float, change: Change, misfit: Misfit) -> float:
+        """The normalised distance of an aligned fit: its worst part, over that part's limit."""
+        height, lamp = abs(change.height), 0.0
+        if not self.lit:
+            slope = hypot(change.slope_across, change.slope_down)
+            lamp = hypot(slope, _CONTRAST * change.contrast, _SHADING * misfit.shading)
+            lamp = max(lamp - _RESHAPING * hypot(change.squash, change.shear), 0.0)
+        colour = hypot(change.red_gain, change.blue_gain, change.saturation)
+        limit = min(_DISTANCE.at(height, lamp, _TURNED_IN_LIGHT * self.flat), self.ceiling)
+        return max(
+            hypot(distance, _RECOLOURING * colour) / max(limit, _DISTANCE.steady),
+            misfit.chroma / _CHROMA.at(height, lamp),
+            misfit.detail / _DETAIL.at(height, lamp * min(lamp, 1)),
+            misfit.worst / _SPOT.at(height, lamp, _STANDS_OUT * misfit.usual),
+        )

@@ -1,0 +1,41 @@
+"""An object to one side of the frame is seen from that side, by an angle that the lens decides.
+
+A calibrated camera corrects the pose for it. With any other, the error bar must take it in.
+"""
+
+from collections.abc import Sequence
+from math import atan, degrees, hypot
+
+from eigenview.core.axes import TURN
+from eigenview.learning.appearance import Appearance
+from eigenview.recognition.decision import Decision
+from eigenview.recognition.pipeline import Refiner
+
+_FOCAL = 0.9  # of the frame's longer side: a lens of 58°, as wide as most phones and webcams
+_UNMOVED = 0.5  # degrees; a position is not measured much more finely
+
+
+def off_centre(appearances: Sequence[Appearance]) -> list[Refiner]:
+    """What widens the pose's error bar, if any object was learned at a known place in its frames."""
+    learned = {
+        i: _bearing(each.pivot.pixel[0], *each.pivot.frame)
+        for i, each in enumerate(appearances)
+        if each.pivot and each.pivot.offsets is not None
+    }
+
+    def widened(decision: Decision) -> Decision:
+        observation, home = decision.observation, learned.get(decision.entry.number)
+        if home is None or observation.outline.matte is None:
+            return decision
+        height, width = observation.shape
+        turn = abs(_bearing(decision.position[0], width, height) - home) - _UNMOVED
+        if turn <= 0:
+            return decision
+        bars = decision.uncertainty
+        return decision.but(uncertainty=bars | {"pose": min(hypot(bars["pose"], turn), TURN / 2)})
+
+    return [widened] if learned else []
+
+
+def _bearing(x: float, width: int, height: int) -> float:
+    return degrees(atan((x - (width - 1) / 2) / (_FOCAL * max(width, height))))
