@@ -51,7 +51,7 @@ ALIGNED = np.dtype(
 # Chosen on the odd objects of COIL-100 and on the second shoots.
 _WORTH_FITTING = 1.3  # starts are fitted up to this many times the best's distance,
 _SLACK = 0.022  # and this much more
-_STARTS = 2  # on one manifold
+_STARTS = 3  # on one manifold
 _ROUNDS, _SETTLED = 6, 0.03  # it stops when a step would gain under this share of the cost
 _LONGEST_STEP = 0.4  # along an axis, against how far apart two answers are
 
@@ -249,22 +249,25 @@ def align(
         for a in range(MOST_AXES):
             start.place[a] = target.places[u64(best), a]
 
-    fits, count, reach = np.zeros(most + 1, ALIGNED), 0, np.inf
+    fits, count, lowest = np.zeros(most + 1, ALIGNED), 0, np.inf
     while count < most:
         best = 0
         for n in range(len(starts)):
             best = n if starts[n].distance < starts[best].distance else best
-        if not starts[best].distance < reach:
+        start, fit = starts[best], fits[count]
+        lowest = min(lowest, start.distance)
+        if not start.distance < _WORTH_FITTING * lowest + _SLACK:
             break
-        reach = min(reach, _WORTH_FITTING * starts[best].distance + _SLACK)
-        fits[count], starts[best].distance = starts[best], np.inf
-        _refine(targets[fits[count].manifold], planes, pools, first, fits[count:])
-        same = count  # two starts may slide into one valley
+        fits[count], target = start, targets[start.manifold]
+        _refine(target, planes, pools, first, fits[count:])
         for n in range(count):
-            if fits[n].manifold == fits[count].manifold:
-                ranges = targets[fits[n].manifold].ranges
-                same = n if is_near(ranges, fits[n].place, fits[count].place) else same
-        if fits[count].distance < fits[same].distance:
-            fits[same] = fits[count]
-        count += same == count
+            if fits[n].manifold == fit.manifold and is_near(
+                target.ranges, fits[n].place, fit.place
+            ):
+                # It slid into a valley already found; its far slope still fits about this well.
+                fit.distance = np.sqrt(fits[n].distance ** 2 + start.distance**2 - lowest**2)
+                for a in range(MOST_AXES):
+                    fit.place[a] = start.place[a]
+        start.distance = np.inf
+        count += 1
     return fits[:count]

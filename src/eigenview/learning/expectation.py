@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from eigenview.core.axes import TURN
 from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.manifold import Manifold
 from eigenview.core.packed import JITTER, far_along
@@ -15,6 +16,9 @@ _USUAL_SPREAD_WEIGHT = 24  # and counts as so many of them
 _POOLING = 3  # a figure of one view is blended with its object's mean, at this ratio
 _FEW_STOPS, _UNEVENNESS = 3, 0.12  # so few cannot show an uneven change; add this share of a step
 _CLOSE_IN_NOISE, _CLOSE_IN_GAPS = 0.7, 1.5
+# Halfway between views that lie further apart than so many degrees, a fit errs more than its
+# distance suggests. This was fitted on COIL-100 and ETH-80, both learned every 45°.
+_SMOOTH_STEP, _SPARSE_POWER = 20.0, 0.37
 _NEAREST_VIEW_WIDTH = 0.7  # without a spline, the half-width over the gap between views
 
 
@@ -120,6 +124,8 @@ def _axis_summary(
     own = np.quantile(ratios, 0.9) if len(ratios) else 0.0
     weight = len(ratios) / (len(ratios) + _USUAL_SPREAD_WEIGHT)
     spread = np.sqrt(weight * own**2 + (1 - weight) * _USUAL_SPREAD**2)
+    if axis.period and axis.name != "light":
+        spread *= max(step * TURN / axis.period / _SMOOTH_STEP, 1) ** _SPARSE_POWER
     floor = _UNEVENNESS * step if stops <= _FEW_STOPS else 0.0
     clean = reach[~held_out.disturbed[tried]]
     if not len(clean):

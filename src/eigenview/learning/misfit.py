@@ -57,7 +57,7 @@ def misfit(view: np.ndarray, residual: np.ndarray, down: np.ndarray) -> Misfit:
 
 @leaf
 def _tones(view: np.ndarray, residual: np.ndarray) -> tuple[float, float]:
-    """Colours are compared where both show the object. Shade and gloss take much from vivid ones."""
+    """Colours are compared where both show the object. Shade and gloss alter vivid ones most."""
     chroma = shading = 0.0
     for row in range(TONE_CELLS):
         for column in range(TONE_CELLS):

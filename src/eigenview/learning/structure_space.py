@@ -18,8 +18,8 @@ from eigenview.learning.alignment import Target, align
 from eigenview.learning.settings import Settings
 
 _MOST_FITS = 4
-# Chosen on the odd objects of COIL-100. Between views that lie further apart than this, a warp would
-# mostly fit what the spline gets wrong, so it costs more.
+# Chosen on the odd objects of COIL-100. Between views that lie further apart than this, a warp
+# would mostly fit what the spline gets wrong, so it costs more.
 _PRIOR, _FINE_STEP = 0.022, 12.0
 _DISGUISED = 2  # views that strangers are made from
 # Of the mean distance of those. Under it lay all of 250 views of other objects, for nine in ten of

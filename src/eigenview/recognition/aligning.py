@@ -24,8 +24,9 @@ from eigenview.recognition.pipeline import Pipeline
 from eigenview.recognition.reasons import Reason
 
 # These were chosen on the odd objects of COIL-100 and on the second shoots.
-_DRIFT_IN_NOISE, _DRIFT_IN_GAPS = 0.22, 0.6  # of the distances to expect; chance explains no more
-_NOISE_SHARE = 0.6  # of a squared distance, what could go to a rival
+_DRIFT_IN_NOISE, _DRIFT_IN_GAPS = 0.2, 0.3  # of the distances to expect; chance explains no more
+# What could go to a rival: a share of the squared distance, and what resampling and blur add.
+_NOISE_SHARE, _LEAST_NOISE = 0.6, 0.03
 _RESEMBLES = 1.2  # times the ceiling; few unrelated objects come so near
 _OTHER_HEIGHT = 1.0  # standard deviations, which are about 8°
 
@@ -59,6 +60,7 @@ class SecondShoot:
         ]
         expectations = cache.calibration.expectations
         self._close = [each.close.tolist() for each in expectations]
+        self._gaps = [each.gaps.tolist() for each in expectations]
         self._drifts = [
             np.hypot(_DRIFT_IN_NOISE * each.noise, _DRIFT_IN_GAPS * each.gaps).tolist()
             for each in expectations
@@ -73,9 +75,9 @@ class SecondShoot:
         candidates = list(dict.fromkeys(fit.appearance for fit in plain.fits))
         records = self._index.align(candidates, found.regions.patches[which])
         aligned = sorted(map(_Aligned._make, _read_aligned(records)), key=attrgetter("distance"))
-        fits, known = [self._fit(each, plain.fits[0]) for each in aligned], plain.fits[0]
+        fits = [self._fit(each, plain.fits[0]) for each in aligned]
         cause = self._cause(aligned[0])
-        if fits[0].normalised_distance > known.normalised_distance:
+        if fits[0].normalised_distance > plain.normalised_distance > 1:
             return plain.but(cause=cause)
         return _moved(plain, aligned[0].affine).but(fits=fits, cause=cause, description=None)
 
@@ -89,12 +91,17 @@ class SecondShoot:
         return self._plain.drift(number, fit.place, description.for_pose, plain.row) < most
 
     def _fit(self, aligned: _Aligned, plain: Fit) -> Fit:
-        number, sample, distance, place, sensitivity, overrun, change, _, misfit = aligned
-        excess = self._allowances[number].excess(distance, Change(*change), Misfit(*misfit))
-        normalised = excess / self._reaches[number]
-        if number == plain.appearance:  # what was known as it was stays known
-            normalised = min(normalised, plain.normalised_distance)
-        variance = _NOISE_SHARE * distance**2 + 1e-6
+        number, sample, distance, place, sensitivity, overrun, *_ = aligned
+        allowance, change = self._allowances[number], Change(*aligned.change)
+        whole, detail = allowance.excess(
+            distance, change, Misfit(*aligned.misfit), self._gaps[number][sample]
+        )
+        if (
+            number == plain.appearance
+        ):  # what was known as it was stays so, unless its print differs
+            whole = min(whole, plain.normalised_distance * self._reaches[number])
+        normalised = max(whole, detail) / self._reaches[number]
+        variance = _NOISE_SHARE * distance**2 + _LEAST_NOISE**2
         fit = self._calibrate(0, number, sample, distance, variance, place, sensitivity, overrun)
         return fit.but(normalised_distance=normalised)
 

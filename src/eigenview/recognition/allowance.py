@@ -25,10 +25,11 @@ class Limit(NamedTuple):
 
 # These were fitted on the odd objects of COIL-100, on the cars and on the second shoots: first on
 # half of each set's objects, and then rounded with all of them in view.
-_DISTANCE, _CHROMA = Limit(0.14, 0.25, 1.6), Limit(0.04, 0.025, 0.08)
-_DETAIL, _SPOT = Limit(0.18, 0.11, 1.2), Limit(0.1, 0.3, 0.5)
+_DISTANCE, _CHROMA = Limit(0.14, 0.25, 1.6), Limit(0.04, 0.03, 0.08)
+_DETAIL, _IN_GAPS = Limit(0.18, 0.125, 1.2), 2.0
+_SPOT, _FLAT_SPOT = Limit(0.25, 0.3, 0.5), Limit(0.05, 0, 0.1)  # a flat outline cannot change
 _STANDS_OUT = 3.2  # times the usual spot
-_TURNED_IN_LIGHT = 0.15  # of distance: the lamp does not turn with a flat part, as its views did
+_TURNED_IN_LIGHT = 0.13  # of distance: the lamp does not turn with a flat part, as its views did
 _RECOLOURING = 0.06  # the distance that a unit of colour balance adds
 # A moved lamp shows in the slope, the contrast and the rest of the shading. Another shape shades
 # otherwise too, but it also needs a squash or a shear, and that counts against it.
@@ -48,8 +49,13 @@ class Allowance(NamedTuple):
     lit: bool
     flat: bool
 
-    def excess(self, distance: float, change: Change, misfit: Misfit) -> float:
-        """The normalised distance of an aligned fit: its worst part, over that part's limit."""
+    def excess(
+        self, distance: float, change: Change, misfit: Misfit, gap: float
+    ) -> tuple[float, float]:
+        """An aligned fit over its limits: the worst for the whole view, and that for its detail.
+
+        ``gap`` is the distance that lying between the learned views adds.
+        """
         height, lamp = abs(change.height), 0.0
         if not self.lit:
             slope = hypot(change.slope_across, change.slope_down)
@@ -57,9 +63,10 @@ class Allowance(NamedTuple):
             lamp = max(lamp - _RESHAPING * hypot(change.squash, change.shear), 0.0)
         colour = hypot(change.red_gain, change.blue_gain, change.saturation)
         limit = min(_DISTANCE.at(height, lamp, _TURNED_IN_LIGHT * self.flat), self.ceiling)
-        return max(
+        spot = (_FLAT_SPOT if self.flat else _SPOT).at(height, lamp, _STANDS_OUT * misfit.usual)
+        whole = max(
             hypot(distance, _RECOLOURING * colour) / max(limit, _DISTANCE.steady),
             misfit.chroma / _CHROMA.at(height, lamp),
-            misfit.detail / _DETAIL.at(height, lamp * min(lamp, 1)),
-            misfit.worst / _SPOT.at(height, lamp, _STANDS_OUT * misfit.usual),
+            misfit.worst / spot,
         )
+        return whole, misfit.detail / _DETAIL.at(height, lamp * min(lamp, 1), _IN_GAPS * gap)

@@ -16,7 +16,7 @@ _UNMOVED = 0.5  # degrees; a position is not measured much more finely
 
 
 def off_centre(appearances: Sequence[Appearance]) -> list[Refiner]:
-    """What widens the pose's error bar, if any object was learned at a known place in its frames."""
+    """What widens the pose's error bar, if any object was learned at a known place in view."""
     learned = {
         i: _bearing(each.pivot.pixel[0], *each.pivot.frame)
         for i, each in enumerate(appearances)
