@@ -11,7 +11,8 @@ import numpy as np
 from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.threads import Progress, each_of, in_order, silent
 from eigenview.learning.appearance import Appearance, learn_stance
-from eigenview.learning.calibration import Calibration, Shown, shown_as_strangers, under_strangers
+from eigenview.learning.calibration import Calibration, Shown, shown_as_strangers
+from eigenview.learning.ceilings import with_ceilings
 from eigenview.learning.expectation import Expectation
 from eigenview.learning.extractor import Extractor
 from eigenview.learning.index import Index
@@ -61,9 +62,10 @@ class Cache:
         del vectors
         appearances, expectations = _unzipped(_learned(training, universal, settings, job))
         index = index_of(universal, appearances, expectations, settings)
-        shown = shown_as_strangers(index, appearances, expectations, dict(enumerate(training)))
+        new = dict(enumerate(training))
+        shown = shown_as_strangers(index, appearances, expectations, new)
         calibration = Calibration.of(appearances, expectations, shown)
-        structures = _capped([each.structure for each in training], appearances, shown, settings)
+        structures = _structures({}, new, appearances, shown, settings)
         return cls(universal, appearances, index, calibration, structures)
 
     def updated(
@@ -109,8 +111,7 @@ class Cache:
         shown = shown_as_strangers(index, appearances, expectations, new)
         calibration = Calibration(expectations, self.calibration.ceiling, alike + shown.alike)
         kept = {moved[i]: each for i, each in enumerate(self.structures) if i in moved}
-        spaces = [new[i].structure if i in new else kept.get(i) for i in range(len(stances))]
-        structures = _capped(spaces, appearances, shown, settings)
+        structures = _structures(kept, new, appearances, shown, settings)
         return type(self)(self.universal, appearances, index, calibration, structures, drift)
 
 
@@ -124,16 +125,25 @@ def index_of(
     return Index(universal, appearances, settings, [each.residual for each in expectations])
 
 
-def _capped(
-    spaces: list[StructureSpace | None],
+def _structures(
+    kept: dict[int, StructureSpace],
+    new: dict[int, TrainingSet],
     appearances: list[Appearance],
     shown: Shown,
     settings: Settings,
 ) -> list[StructureSpace]:
+    """A structure space for each appearance, if the model aligns: those kept, and the new ones."""
     if not settings.aligns:
         return []
+    spaces = kept | {
+        i: StructureSpace.of(
+            each.structure_vectors, each.views.varying, each.views.places, settings
+        )
+        for i, each in new.items()
+        if each.structure_vectors is not None
+    }
     samples = [each.samples for each in appearances]
-    return under_strangers(StructureIndex([each for each in spaces if each], samples), shown)
+    return with_ceilings(StructureIndex([spaces[i] for i in sorted(spaces)], samples), new, shown)
 
 
 def _training_sets(

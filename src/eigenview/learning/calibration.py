@@ -12,7 +12,6 @@ from eigenview.learning.appearance import Appearance
 from eigenview.learning.expectation import Expectation
 from eigenview.learning.index import Index
 from eigenview.learning.record import MARGIN
-from eigenview.learning.structure_space import StructureIndex, StructureSpace
 from eigenview.learning.training import TrainingSet
 
 # These were chosen on the odd objects of COIL-100, on COIL-20 and on the rendered cars.
@@ -124,16 +123,6 @@ def shown_as_strangers(
         patches = training.views.regions.take(_tried(training)[rows]).trimmed(MARGIN).patches
         closest += [(i, int(j), patch) for j, patch in zip(takers[rows], patches, strict=True)]
     return Shown(np.concatenate(distances), alike, closest)
-
-
-def under_strangers(index: StructureIndex, shown: Shown) -> list[StructureSpace]:
-    """The structure spaces, with each ceiling under the distance of its nearest other object."""
-    ceilings = [each.ceiling for each in index.spaces]
-    distances = in_order(lambda each: index.distance(*each[1:]), shown.closest)
-    for (first, second, _), distance in zip(shown.closest, distances, strict=True):
-        for i in (first, second):
-            ceilings[i] = min(ceilings[i], _CEILING_MARGIN * distance)
-    return [each._replace(ceiling=c) for each, c in zip(index.spaces, ceilings, strict=True)]
 
 
 def _tried(training: TrainingSet) -> np.ndarray:

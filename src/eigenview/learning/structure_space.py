@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import inf
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,9 +12,7 @@ from eigenview.core.compiled import typed_list
 from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.manifold import Manifold, padded
 from eigenview.core.packed import NO_SPLINE, ranges_of
-from eigenview.imaging.features.structure import pools_of, structure
-from eigenview.imaging.regions import Regions
-from eigenview.imaging.strangers import made_strangers
+from eigenview.imaging.features.structure import pools_of
 from eigenview.learning.alignment import Target, align
 from eigenview.learning.settings import Settings
 
@@ -21,10 +20,6 @@ _MOST_FITS = 4
 # Chosen on the odd objects of COIL-100. Between views that lie further apart than this, a warp
 # would mostly fit what the spline gets wrong, so it costs more.
 _PRIOR, _FINE_STEP = 0.022, 12.0
-_DISGUISED = 2  # views that strangers are made from
-# Of the mean distance of those. Under it lay all of 250 views of other objects, for nine in ten of
-# the odd objects of COIL-100.
-_UNDER_MADE_STRANGERS = 0.66
 _WIDEST_STEP = 31.0  # degrees between views; from any further apart, no optical flow can be read
 
 
@@ -33,21 +28,16 @@ class StructureSpace(NamedTuple):
 
     space: Eigenspace
     manifold: Manifold
-    ceiling: float = 0.0
+    ceiling: float = inf
 
     @classmethod
     def of(
-        cls, views: Regions, axes: tuple[Axis, ...], places: np.ndarray, settings: Settings
+        cls, vectors: np.ndarray, axes: tuple[Axis, ...], places: np.ndarray, settings: Settings
     ) -> Self:
-        """Learn some views, and try strangers that are made from a few of them."""
-        space = Eigenspace.fit(vectors := structure(views), settings.object_dimensions)
+        """Learn the vectors of some views. No stranger has been tried yet."""
+        space = Eigenspace.fit(vectors, settings.object_dimensions)
         points = space.project(vectors)
-        learned = cls(space, Manifold.fit(axes, places, points, smooth=settings.interpolate))
-        index = StructureIndex([learned], [learned.manifold.places])
-        # Steps of the golden ratio avoid views that lie half a turn apart, and so look alike.
-        chosen = np.unique((np.arange(_DISGUISED) * 0.618 % 1 * len(places)).astype(int))
-        distances = [index.distance(0, each) for each in made_strangers(views.take(chosen))]
-        return learned._replace(ceiling=_UNDER_MADE_STRANGERS * float(np.mean(distances)))
+        return cls(space, Manifold.fit(axes, places, points, smooth=settings.interpolate))
 
     def target(self, samples: np.ndarray) -> Target:
         """Packed, with samples at these places."""

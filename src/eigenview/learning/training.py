@@ -7,12 +7,12 @@ import numpy as np
 from eigenview.core.axes import TURN, Axis
 from eigenview.core.errors import SourceError
 from eigenview.imaging.features.builtin import Describe, gradients
+from eigenview.imaging.features.structure import structure
 from eigenview.imaging.regions import Regions
 from eigenview.imaging.variants import disturbed, rotated
 from eigenview.learning.extractor import Extractor
 from eigenview.learning.record import MARGIN, Label, Record, axis_order
 from eigenview.learning.settings import Settings
-from eigenview.learning.structure_space import StructureSpace
 from eigenview.learning.symmetry import Symmetry
 from eigenview.sources.views import StanceKey
 
@@ -62,7 +62,7 @@ class TrainingSet(NamedTuple):
     name_vectors: np.ndarray
     pose_vectors: np.ndarray
     disturbed: np.ndarray  # the pose vectors of the same views, as if shot again
-    structure: StructureSpace | None  # if the model aligns
+    structure_vectors: np.ndarray | None  # if the model aligns
 
     @classmethod
     def of(
@@ -82,10 +82,8 @@ class TrainingSet(NamedTuple):
         symmetry = symmetry._replace(order=record.cell.symmetries.get(key.object, symmetry.order))
         by_moments = None if settings.cropped else settings.crop == "moments"
         again = extractor.for_pose(disturbed(views.regions, settings.size, by_moments=by_moments))
-        structure = None
-        if settings.aligns:
-            structure = StructureSpace.of(trimmed, views.varying, views.places, settings)
-        return cls(key, views, symmetry, for_name, for_pose, again, structure)
+        for_aligning = structure(trimmed) if settings.aligns else None
+        return cls(key, views, symmetry, for_name, for_pose, again, for_aligning)
 
 
 def _with_rotations(
