@@ -257,5 +257,8 @@ def flood(
 
     # It runs only a little way between walls, or one gap in an outline would let it all in.
     reached = _from_the_border(_in_the_open(walls, smooth), standing, max(core, f32(found)))
+    # Nor does it pass a gap one cell wide.
+    narrow = grown(smooth ^ np.uint8(1), i64(1), np.ones_like(smooth))
+    smooth = grown(narrow ^ np.uint8(1), i64(1), smooth) | reached
     reached = grown(reached, i64(_INLET), smooth)
     return Flood(reached, smooth, edges, max(strong, f32(_OWN * height)))

@@ -12,6 +12,7 @@ _CELLS = 32  # across and down
 _STRAY = (0.4, 12.0)  # a cell is not backdrop beyond this share of the strength, and these levels
 _STEP = (0.2, 10.0)  # the same, for a step from one cell to the next
 _MOST_STRAY = 0.3  # of the border; an object cropped tightly covers up to a quarter
+_MOST_OTHER = 0.55  # of the border, beyond those levels alone: glare and cloth count too
 _MOST_STEPS = 18
 
 
@@ -44,10 +45,12 @@ def _look_round(pixels: np.ndarray) -> tuple[bool, np.ndarray]:
                 cells[c, y, x] = total // 9
     backdrop = estimate(cells)
     standing = contrasts(cells, backdrop)
-    strength, strays, steps = strength_of(standing, 0.0), 0, 0
+    strength, others, strays, steps = strength_of(standing, 0.0), 0, 0, 0
     for side in range(4):
         line = standing[-(side % 2)] if side < 2 else standing[:, -(side % 2)]
         for i in range(_CELLS):
+            others += line[i] > _STRAY[1]
             strays += line[i] > max(_STRAY[0] * strength, _STRAY[1])
             steps += abs(line[i] - line[max(i - 1, 0)]) > max(_STEP[0] * strength, _STEP[1])
-    return strays <= _MOST_STRAY * 4 * _CELLS and steps <= _MOST_STEPS, backdrop.colour
+    few = others <= _MOST_OTHER * 4 * _CELLS and strays <= _MOST_STRAY * 4 * _CELLS
+    return few and steps <= _MOST_STEPS, backdrop.colour
