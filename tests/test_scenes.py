@@ -198,7 +198,7 @@ def test_the_preview_marks_the_odd_view(model):
     odd = odd_views(learned.record, cropped=False)
     assert (list(odd), odd_views(model.record, cropped=False)) == ([5], {})
     changed = np.argwhere(contact_sheet(learned, odd) != contact_sheet(learned, {}))
-    assert set(changed[:, 1] // 66) == {5}
+    assert set(changed[:, 1] // 130) == {5}
 
 
 def test_drawing_marks_the_outline_and_leaves_the_picture(model):
