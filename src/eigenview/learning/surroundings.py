@@ -102,7 +102,7 @@ def backdrop_of(samples: Iterable[Sample]) -> Backdrop:
         if not busy and len(seen) >= _JUDGED:
             break
     if busy:
-        return "busy"
+        return "busy" if seen else "plain"
     stays = any(
         max(abs(a - b) for a, b in zip(box, other, strict=True)) <= 1
         for one, another in combinations([_fixtures(each.found) for each in seen], 2)

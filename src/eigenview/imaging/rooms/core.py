@@ -60,6 +60,9 @@ def core_of(
     core = _graph_cut(plate, labels.astype(np.uint8), own, outside if round_body else outer)
     if not (core := main_pieces(core, hull))[hull].any():
         return core
+    if round_body:  # a label's colours may have been taken for the room's, at the body's side
+        above, below = np.logical_or.accumulate(core), np.logical_or.accumulate(core[::-1])[::-1]
+        core |= above & below & hull
     # What never changes is round, so it lies alike on both sides of the axis.
     axis = _axis_of(core & hull.any(axis=1, keepdims=True))
     alike = grown(mirrored(core, axis), 2)
