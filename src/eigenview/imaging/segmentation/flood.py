@@ -1,7 +1,8 @@
 """Tell objects from light by their edges: an object is bounded by sharp ones, and light is smooth.
 
 The backdrop is whatever a flood from the frame's border reaches without crossing an edge. The
-constants were chosen by eye on real photographs, and so that COIL-100 seldom needs the flood.
+constants were chosen by eye on photographs of cloth, glare and metal, and
+those of the quick test so that the objects of COIL seldom need the flood.
 """
 
 from typing import NamedTuple
@@ -22,9 +23,12 @@ _OWN = 0.4  # every object has one of this share
 _CORE = 0.3  # of the objects' contrast: an object's strong parts pass this,
 _CLOTH = 0.4  # and cloth and dust stay below this
 _INLET = 4  # cells that the flood runs on between strong edges
+RIM = 2  # cells that an edge takes up
 _SKIRT = 3  # cells over which an object may fade out
+_LEAST_RISE = 12  # grey levels within four cells, at the side of an object
+_FADE = 0.04  # of the objects' contrast: glare rises by less in its first four cells
 _DIM_SIDE = 0.25  # of an object's area, may trail off and still be its own,
-_LEAST_TRAIL = 15  # unless so many cells of it run on to the frame's side,
+_LEAST_TRAIL = 15  # unless so many cells of it run on to the frame's side or fade as glare does,
 _TIGHT_CROP = 2500  # which says nothing in a picture of fewer cells than this
 _SOFT = (0.01, 0.05)  # shares of an object's area at which doubt begins, and is full
 
@@ -84,7 +88,7 @@ def doubt_of(
     usual, (pieces, clusters), last = typical(backdrop), labels, standing.shape[1] - 1
     weak = f32(max(_WEAK * strength, _OF_LIGHT * level(*usual)))
     boxes, cloth = (
-        _cores(standing, runs, clusters, f32(_CORE * strength), 2 * weak),
+        _cores(standing, runs, clusters, f32(_CORE * strength), max(2 * weak, f32(_LEAST_RISE))),
         f32(_CLOTH * strength),
     )
     areas, shadows, trails = np.zeros(len(runs)), np.zeros(len(runs)), np.zeros((len(runs), 2))
@@ -99,10 +103,11 @@ def doubt_of(
         if final == last:
             right = min(right, _faint_until(standing[y], last, first - 1, -1, cloth) + _SKIRT)
         for start, end in ((first, min(left, final + 1)), (max(right + 1, left, first), final + 1)):
+            tip, within = (start, start + 4) if start == first else (final, final - 4)
+            fades = end - start > 4 and standing[y, within] - standing[y, tip] < _FADE * strength
             for x in range(start, end):
-                trails[k, i64(start == 0 or end > last)] += may_be_backdrop(
-                    colour_at(cells, y, x), usual, f32(strength)
-                )
+                light = may_be_backdrop(colour_at(cells, y, x), usual, f32(strength), False)
+                trails[k, i64(fades or start == 0 or end > last)] += light
         for start, inward in ((first, 1), (final, -1)):
             x = start
             while first <= x <= final and 0 < x < last:
@@ -110,7 +115,7 @@ def doubt_of(
                 if level(*colour) > backdrop.darkest[y, x]:
                     break
                 bend = standing[y, x - 1] + standing[y, x + 1] - 2 * standing[y, x]
-                gentle = abs(bend) < weak and may_be_backdrop(colour, usual, f32(strength))
+                gentle = abs(bend) < weak and may_be_backdrop(colour, usual, f32(strength), False)
                 if not (gentle or is_shadow(colour, usual)):
                     break
                 shadows[k] += x != start
@@ -159,19 +164,23 @@ def _grain(edges: np.ndarray, standing: np.ndarray, found: float) -> float:
 
 
 @inner
-def grown(marks: np.ndarray) -> np.ndarray:
-    """Marked cells, and their four neighbours."""
+def grown(marks: np.ndarray, steps: int, within: np.ndarray) -> np.ndarray:
+    """Marked cells, and those that so many steps lead to, through the cells ``within``."""
     rows, columns = marks.shape
-    out = marks.copy()
-    for y in range(rows):
-        above, below = max(y - 1, 0), min(y + 1, rows - 1)
-        for x in range(columns):
-            out[y, x] |= marks[above, x] | marks[below, x]
-        for x in range(u64(columns - 1)):
-            out[y, x] |= marks[y, x + u64(1)]
-        for x in range(u64(columns - 1)):
-            out[y, x + u64(1)] |= marks[y, x]
-    return out
+    for _ in range(steps):
+        out = np.empty_like(marks)
+        for y in range(rows):
+            above, below = max(y - 1, 0), min(y + 1, rows - 1)
+            for x in range(columns):
+                out[y, x] = marks[above, x] | marks[y, x] | marks[below, x]
+            for x in range(u64(columns - 1)):
+                out[y, x] |= marks[y, x + u64(1)]
+            for x in range(u64(columns - 1)):
+                out[y, x + u64(1)] |= marks[y, x]
+            for x in range(columns):
+                out[y, x] &= within[y, x]
+        marks = out
+    return marks
 
 
 @inner
@@ -201,7 +210,7 @@ def _from_the_border(passable: np.ndarray, standing: np.ndarray, faint: float) -
     """1 for the passable cells that are joined to a faint one on the border."""
     rows, columns = standing.shape
     runs = runs_above(passable, f32(0))
-    pieces, seeded = connected(runs, 0), np.zeros(len(runs), np.bool_)
+    pieces, seeded = connected(runs, i64(0)), np.zeros(len(runs), np.bool_)
     for i in range(len(runs)):
         y = runs[i, 0]
         for x in (runs[i, 1], runs[i, 2]):
@@ -224,16 +233,19 @@ def flood(
     grain, height = _grain(edges, standing, found), strength_of(edges, 0.0)
     least = max(1 + _ABOVE_GRAIN * grain, _OF_LIGHT * level(*usual))
     weak = f32(max(least, _WEAK * max(height, strength)))
+    flat = f32(1 + _ABOVE_GRAIN * grain)
     strong = f32(max(1.5 * weak, _STRONG * height))
 
     smooth, walls = np.empty((rows, columns), np.uint8), np.empty((rows, columns), np.uint8)
     for y in range(rows):
         for x in range(columns):
-            light = may_be_backdrop(colour_at(cells, y, x), usual, f32(strength))
+            light = may_be_backdrop(
+                colour_at(cells, y, x), usual, f32(strength), edges[y, x] < flat
+            )
             smooth[y, x] = light = light | (standing[y, x] < f32(found))
             walls[y, x] = (edges[y, x] >= strong) & ((standing[y, x] > core) | (not light))
     # Cloth may be rough. Unlike an object's side in shade, it runs on to the frame's border.
-    near, cloth = grown(grown(walls)), np.empty((rows, columns), np.float32)
+    near, cloth = grown(walls, i64(RIM), np.ones_like(walls)), np.empty((rows, columns), np.float32)
     for y in range(rows):
         for x in range(columns):
             faint = (standing[y, x] > f32(found)) & (standing[y, x] < core)
@@ -245,6 +257,8 @@ def flood(
 
     # It runs only a little way between walls, or one gap in an outline would let it all in.
     reached = _from_the_border(_in_the_open(walls, smooth), standing, max(core, f32(found)))
-    for _ in range(_INLET):
-        reached = grown(reached) & smooth
+    # Nor does it pass a gap one cell wide.
+    narrow = grown(smooth ^ np.uint8(1), i64(1), np.ones_like(smooth))
+    smooth = grown(narrow ^ np.uint8(1), i64(1), smooth) | reached
+    reached = grown(reached, i64(_INLET), smooth)
     return Flood(reached, smooth, edges, max(strong, f32(_OWN * height)))
