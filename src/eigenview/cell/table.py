@@ -18,8 +18,8 @@ from eigenview.core.errors import ImageError
 from eigenview.core.vectors import unit
 from eigenview.imaging.regions import Regions, cut, joined, measure
 from eigenview.imaging.scene import Picture
-from eigenview.imaging.segmentation.detected import on_black
 from eigenview.imaging.segmentation.finders import Found
+from eigenview.imaging.segmentation.masked import alone
 from eigenview.learning.cache import Cache
 from eigenview.learning.record import Record
 from eigenview.learning.settings import Settings
@@ -154,7 +154,7 @@ def _warped(found: Found, which: int, warp: np.ndarray, settings: Settings) -> R
     matte = cv2.warpAffine(outline.matte, to_matte, (side, side), None, flags)[:, :, None]
     pixels, detection = np.atleast_3d(pixels), found.picture.detection
     if detection and detection.mask is not None:
-        pixels = on_black(pixels, matte)
+        pixels = alone(pixels, matte, geometry["backdrop"])
     patches = np.zeros_like(found.regions.patches[:1])
     measure(matte, 0, 0, settings.crop == "moments", own)
     if own["area"]:

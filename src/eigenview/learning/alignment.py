@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eigenview.core.axes import MOST_AXES
-from eigenview.core.compiled import compiled, f32, inner, leaf, u64
+from eigenview.core.compiled import compiled, f32, inner, leaf
 from eigenview.core.linear import solve
 from eigenview.core.packed import is_near, within
 from eigenview.core.spline import Spline, evaluate
@@ -49,9 +49,9 @@ ALIGNED = np.dtype(
 )
 
 # Chosen on the odd objects of COIL-100 and on the second shoots.
-_WORTH_FITTING = 1.3  # starts are fitted up to this many times the best's distance,
-_SLACK = 0.022  # and this much more
-_STARTS = 3  # on one manifold
+_WORTH_FITTING = 1.2  # starts are fitted up to this many times the best's distance,
+_SLACK = 0.02  # and this much more
+_STARTS = 2  # on one manifold
 _ROUNDS, _SETTLED = 6, 0.03  # it stops when a step would gain under this share of the cost
 _LONGEST_STEP = 0.4  # along an axis, against how far apart two answers are
 
@@ -63,7 +63,7 @@ class Target(NamedTuple):
     basis: np.ndarray
     spline: Spline  # with no control points if the manifold is only its samples
     places: np.ndarray  # (samples, 3)
-    samples: np.ndarray  # (samples, dimensions)
+    samples: np.ndarray  # (dimensions, samples)
     ranges: np.ndarray  # (3,) of each axis
     prior: float  # the distance that a change of one standard deviation costs
     pose: int  # the axis whose slope shows the depth, or -1
@@ -115,21 +115,48 @@ def _costs(target: Target, described: np.ndarray) -> np.ndarray:
         for k in range(CHANGES):
             system[k, CHANGES + d] = inside[k, d]
     solve(system)
-    solved = np.empty((CHANGES, dimensions + 1), np.float32)
-    for k in range(CHANGES):
-        for d in range(dimensions + 1):
-            solved[k, d] = system[k, CHANGES + d]
 
-    costs = np.empty(len(target.samples))
-    for s in range(len(costs)):
-        point = target.samples[s]
-        cost = _dot(point, point) - 2 * _dot(point, inside[CHANGES]) + inside[CHANGES, -1]
-        for k in range(CHANGES):
-            cost -= (_dot(point, inside[k]) - inside[k, -1]) * (
-                _dot(point, solved[k]) - solved[k, -1]
-            )
-        costs[s] = max(cost, 0.0)
+    count = len(target.places)
+    costs, along, amounts = (
+        np.empty(count, np.float32),
+        np.empty(count, np.float32),
+        np.empty(count, np.float32),
+    )
+    for s in range(count):
+        costs[s] = inside[CHANGES, -1]
+    for d in range(dimensions):
+        for s in range(count):
+            costs[s] += target.samples[d, s] * (target.samples[d, s] - f32(2) * inside[CHANGES, d])
+    for k in range(CHANGES):  # each change takes its share
+        for s in range(count):
+            along[s], amounts[s] = -inside[k, -1], -system[k, -1]
+        for d in range(dimensions):
+            first, second = inside[k, d], f32(system[k, CHANGES + d])
+            for s in range(count):
+                along[s] += first * target.samples[d, s]
+                amounts[s] += second * target.samples[d, s]
+        for s in range(count):
+            costs[s] = max(costs[s] - along[s] * amounts[s], f32(0))
     return costs
+
+
+@leaf
+def _take_best(target: Target, costs: np.ndarray, fit: Any) -> None:
+    """Put a fit at the cheapest sample, and strike out all that are the same answer."""
+    best = 0
+    for s in range(len(costs)):
+        best = s if costs[s] < costs[best] else best
+    fit.sample, fit.distance = best, np.sqrt(costs[best])
+    for a in range(MOST_AXES):
+        fit.place[a] = target.places[best, a]
+    _strike_out(target, costs, fit)
+
+
+@leaf
+def _strike_out(target: Target, costs: np.ndarray, fit: Any) -> None:
+    for s in range(len(costs)):
+        if is_near(target.ranges, target.places[s], fit.place):
+            costs[s] = np.inf
 
 
 @inner
@@ -143,7 +170,7 @@ def _view(target: Target, fit: Any, view: np.ndarray, slopes: np.ndarray) -> Non
         for i in range(LENGTH):
             out[i] = f32(0) if k else target.mean[i]
         for d in range(len(target.basis)):
-            weight = points[k, d] if len(target.spline.control) else target.samples[fit.sample, d]
+            weight = points[k, d] if len(target.spline.control) else target.samples[d, fit.sample]
             for i in range(LENGTH):
                 out[i] += weight * target.basis[d, i]
 
@@ -185,13 +212,15 @@ def _step(target: Target, system: np.ndarray, fit: Any) -> None:
 
 
 @inner
-def _refine(target: Target, planes: np.ndarray, pools: Pools, first: np.ndarray, fits: Any) -> None:
-    """Move ``fits[0]`` from its sample to its best. ``first`` describes the region as it is."""
+def _refine(
+    target: Target, planes: np.ndarray, pools: Pools, described: np.ndarray, fits: Any
+) -> None:
+    """Move ``fits[0]`` from its sample to its best. The region's description moves with it."""
     count, full = CHANGES, planes.shape[1]
     for a in range(MOST_AXES):
         count += target.spline.degrees[a] > 0
-    rows, described = np.empty((count, LENGTH), np.float32), first.copy()
-    vectors, depths = np.zeros((3, LENGTH), np.float32), np.zeros((full, full), np.float32)
+    rows = np.empty((count, LENGTH), np.float32)
+    vectors, depths = np.zeros((5, LENGTH), np.float32), np.zeros((full, full), np.float32)
     view, residual, lift = vectors[0], vectors[1], vectors[2]
     # A record does not keep its array alive, so the trial lives in the caller's.
     fits[1] = fits[0]
@@ -199,7 +228,9 @@ def _refine(target: Target, planes: np.ndarray, pools: Pools, first: np.ndarray,
     for turn in range(_ROUNDS):
         change = trial.change
         if turn:
-            describe(warped(planes, affine_of(change), depths, change[HEIGHT]), pools, described)
+            # The slopes change little, and take as long to find as the vector.
+            moved = warped(planes, affine_of(change), depths, change[HEIGHT])
+            describe(moved, pools, described[: 3 if turn % 2 and turn < 4 else 1])
         _view(target, trial, view, rows[CHANGES:])
         if turn == 1 and target.pose >= 0:  # only now do the region's edges lie on the view's
             spread(parallax(described, rows[CHANGES + target.pose]), lift, depths)
@@ -218,11 +249,13 @@ def _refine(target: Target, planes: np.ndarray, pools: Pools, first: np.ndarray,
         _step(target, system, trial)
         if cost < lowest:  # the step that follows the best round is small, and is taken on trust
             lowest, trial.distance = cost, np.sqrt(cost)
-            for k, each in enumerate(misfit(view, residual, described[2])):
-                trial.misfit[k] = each
+            for i in range(LENGTH):
+                vectors[3, i], vectors[4, i] = view[i], residual[i]
             fits[0] = trial
         if turn and gain < _SETTLED * cost:
             break
+    for i, each in enumerate(misfit(vectors[3], vectors[4], described[2])):
+        fits[0].misfit[i] = each
     for i, each in enumerate(affine_of(fits[0].change).flat):
         fits[0].affine[i] = each
 
@@ -235,39 +268,42 @@ def align(
     planes, first = logarithm(patch), np.empty((3, LENGTH), np.float32)
     describe(planes, pools, first)
     starts = np.zeros(len(candidates) * _STARTS, ALIGNED)
-    for n in range(len(starts)):
-        target, start = targets[candidates[n // _STARTS]], starts[n]
-        if n % _STARTS == 0:
-            costs = _costs(target, first)
-        best = 0
-        for s in range(len(costs)):
-            if n % _STARTS and is_near(target.ranges, target.places[s], starts[n - 1].place):
-                costs[s] = np.inf
-            best = s if costs[s] < costs[best] else best
-        start.manifold, start.sample = candidates[n // _STARTS], best
-        start.distance = np.sqrt(costs[best])
-        for a in range(MOST_AXES):
-            start.place[a] = target.places[u64(best), a]
+    for n, number in enumerate(candidates):
+        costs = _costs(targets[number], first)
+        for start in starts[n * _STARTS : (n + 1) * _STARTS]:
+            start.manifold = number
+            _take_best(targets[number], costs, start)
 
-    fits, count, lowest = np.zeros(most + 1, ALIGNED), 0, np.inf
-    while count < most:
+    fits, count, reach = np.zeros(most + 1, ALIGNED), 0, np.inf
+    winner, aligned = 0, first
+    for _ in range(most):
         best = 0
         for n in range(len(starts)):
             best = n if starts[n].distance < starts[best].distance else best
-        start, fit = starts[best], fits[count]
-        lowest = min(lowest, start.distance)
-        if not start.distance < _WORTH_FITTING * lowest + _SLACK:
+        if not starts[best].distance < reach:
             break
-        fits[count], target = start, targets[start.manifold]
-        _refine(target, planes, pools, first, fits[count:])
+        reach = min(reach, _WORTH_FITTING * starts[best].distance + _SLACK)
+        fits[count], starts[best].distance, described = starts[best], np.inf, first.copy()
+        target, same = targets[fits[count].manifold], count
+        _refine(target, planes, pools, described, fits[count:])
+        for n in range(count):  # two starts may slide into one valley
+            if fits[n].manifold == fits[count].manifold:
+                same = n if is_near(target.ranges, fits[n].place, fits[count].place) else same
+        if fits[count].distance <= fits[winner].distance:
+            winner, aligned = same, described
+        if fits[count].distance < fits[same].distance:
+            fits[same] = fits[count]
+        count += same == count
+
+    # An object with little to show its pose has no second valley, but one that is very wide.
+    target, far = targets[fits[winner].manifold], fits[count]
+    if most > 1 and len(target.places) > 1:
+        costs, fits[count] = _costs(target, aligned), fits[winner]
+        lowest = costs.min()
         for n in range(count):
-            if fits[n].manifold == fit.manifold and is_near(
-                target.ranges, fits[n].place, fit.place
-            ):
-                # It slid into a valley already found; its far slope still fits about this well.
-                fit.distance = np.sqrt(fits[n].distance ** 2 + start.distance**2 - lowest**2)
-                for a in range(MOST_AXES):
-                    fit.place[a] = start.place[a]
-        start.distance = np.inf
-        count += 1
+            if fits[n].manifold == far.manifold:
+                _strike_out(target, costs, fits[n])
+        _take_best(target, costs, far)
+        far.distance = np.sqrt(fits[winner].distance ** 2 + far.distance**2 - lowest)
+        count += far.distance < np.inf
     return fits[:count]

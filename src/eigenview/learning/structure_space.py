@@ -56,7 +56,7 @@ class StructureSpace(NamedTuple):
             np.ascontiguousarray(self.space.basis),
             manifold.spline or NO_SPLINE,
             padded(samples),
-            np.ascontiguousarray(manifold.at(samples) if manifold.spline else manifold.points),
+            (manifold.at(samples) if manifold.spline else manifold.points).T.copy(),
             ranges_of(manifold.axes),
             _PRIOR * max(1, max(steps.values(), default=0) / _FINE_STEP),
             names.index("pose") if flows else -1,

@@ -27,9 +27,9 @@ class Limit(NamedTuple):
 # half of each set's objects, and then rounded with all of them in view.
 _DISTANCE, _CHROMA = Limit(0.14, 0.25, 1.6), Limit(0.04, 0.03, 0.08)
 _DETAIL, _IN_GAPS = Limit(0.18, 0.125, 1.2), 2.0
-_SPOT, _FLAT_SPOT = Limit(0.25, 0.3, 0.5), Limit(0.05, 0, 0.1)  # a flat outline cannot change
+_SPOT, _FLAT_SPOT = Limit(0.25, 0.3, 0.5), Limit(0.1, 0, 0.15)  # a flat outline cannot change
 _STANDS_OUT = 3.2  # times the usual spot
-_TURNED_IN_LIGHT = 0.13  # of distance: the lamp does not turn with a flat part, as its views did
+_TURNED_IN_LIGHT = 0.14  # of distance: the lamp does not turn with a flat part, as its views did
 _RECOLOURING = 0.06  # the distance that a unit of colour balance adds
 # A moved lamp shows in the slope, the contrast and the rest of the shading. Another shape shades
 # otherwise too, but it also needs a squash or a shear, and that counts against it.

@@ -108,28 +108,34 @@ def warped(planes: np.ndarray, affine: np.ndarray, lift: np.ndarray, times: floa
 @inner
 def _maps(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The edges and the tones of each pixel, shape (size, planes, size)."""
-    size, matte = planes.shape[1] - 2, planes[OUTLINE]
-    maps, tensor = np.empty((2, size, PLANES, size), np.float32), np.empty((3, size), np.float32)
-    edges, tones, xx, yy, xy = maps[0], maps[1], tensor[0], tensor[1], tensor[2]
+    size, full = planes.shape[1] - 2, planes.shape[1]
+    maps, tensor = (
+        np.empty((2, size, PLANES, size), np.float32),
+        np.zeros((4, size * full), np.float32),
+    )
+    edges, tones, xx, yy, xy, near = maps[0], maps[1], tensor[0], tensor[1], tensor[2], tensor[3]
+    # The planes are read as single rows, since long loops vectorise; the border's values go unused.
+    flat, length = planes.reshape(PLANES, full * full), size * full - 2
+    for c in range(PLANES):  # Di Zenzo's structure tensor
+        above, row, below = flat[c, 1:], flat[c, full:], flat[c, 2 * full + 1 :]
+        weight = f32(_EDGE_WEIGHTS[c])
+        for i in range(length):
+            dx, dy = weight * (row[i + 2] - row[i]), weight * (below[i] - above[i])
+            xx[i], yy[i], xy[i] = xx[i] + dx * dx, yy[i] + dy * dy, xy[i] + dx * dy
+    for i in range(length):  # the last plane was the outline
+        near[i] = max(max(row[i], row[i + 1]), max(row[i + 2], max(above[i], below[i])))
+    for i in range(length):
+        gain = near[i] / np.sqrt(xx[i] + yy[i] + f32(1e-12))
+        xx[i], xy[i] = gain * (xx[i] - yy[i]), gain * (xy[i] + xy[i])
     for y in range(size):
-        for x in range(size):
-            xx[x] = yy[x] = xy[x] = 0
-        for c in range(PLANES):  # Di Zenzo's structure tensor
-            above, row, below = planes[c, y], planes[c, y + 1], planes[c, y + 2]
-            weight, tone = f32(_EDGE_WEIGHTS[c]), f32(TONE_WEIGHTS[c])
+        for c in range(PLANES):
+            source, out = (xx if c < 2 else xy)[y * full :], edges[y, c]
+            sign, weight = f32(1 - c % 2 * 2), f32(TONE_WEIGHTS[c])
             for x in range(size):
-                dx, dy = weight * (row[x + 2] - row[x]), weight * (below[x + 1] - above[x + 1])
-                xx[x], yy[x], xy[x] = xx[x] + dx * dx, yy[x] + dy * dy, xy[x] + dx * dy
-                tones[y, c, x] = (
-                    tone * row[x + 1] * (f32(1) if c == OUTLINE else matte[y + 1, x + 1])
-                )
-        above, row, below = matte[y], matte[y + 1], matte[y + 2]
-        for x in range(size):
-            near = max(max(row[x], row[x + 1]), max(row[x + 2], max(above[x + 1], below[x + 1])))
-            gain = near / np.sqrt(xx[x] + yy[x] + f32(1e-12))
-            upright, slanted = gain * (xx[x] - yy[x]), gain * (xy[x] + xy[x])
-            edges[y, 0, x], edges[y, 1, x] = max(upright, f32(0)), max(-upright, f32(0))
-            edges[y, 2, x], edges[y, 3, x] = max(slanted, f32(0)), max(-slanted, f32(0))
+                out[x] = max(sign * source[x], f32(0))
+            source, cover, out = planes[c, y + 1, 1:], planes[OUTLINE, y + 1, 1:], tones[y, c]
+            for x in range(size):
+                out[x] = weight * cover[x] * (f32(1) if c == OUTLINE else source[x])
     return edges, tones
 
 

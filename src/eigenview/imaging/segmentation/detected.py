@@ -51,11 +51,6 @@ def in_box(segments: Sequence[Outline], box: Box, frame: tuple[int, int]) -> Out
     return union(kept)
 
 
-def on_black(pixels: np.ndarray, matte: np.ndarray) -> np.ndarray:
-    """An object alone, so that what lay round its mask does not leak into its outline."""
-    return np.rint(pixels * (matte / np.float32(255))).astype(np.uint8)
-
-
 def _mass(outline: Outline) -> int:
     return 0 if outline.matte is None else int(outline.matte.sum())
 
