@@ -37,7 +37,7 @@ MOST_PLACES = 4  # reported for one manifold
 
 # These were chosen on the odd objects of COIL-100, on COIL-20 and on the rendered cars.
 RIVAL = 1.5  # points further away than this many times the best are of no interest
-JITTER = 0.006  # no two shots agree better than this, so smaller distances say nothing
+JITTER = 0.007  # no two shots agree better than this, so smaller distances say nothing
 _RESIDUAL_NOISE = 0.05  # the share of a learned view's own squared residual that a shot changes
 _FAR_ANGLE = 25.0  # degrees between two poses that count as different answers
 

@@ -52,7 +52,7 @@ ALIGNED = np.dtype(
 _WORTH_FITTING = 1.2  # starts are fitted up to this many times the best's distance,
 _SLACK = 0.02  # and this much more
 _STARTS = 2  # on one manifold
-_ROUNDS, _SETTLED = 6, 0.03  # it stops when a step would gain under this share of the cost
+_ROUNDS, _SETTLED = 8, 0.015  # it stops when a step would gain under this share of the cost
 _LONGEST_STEP = 0.4  # along an axis, against how far apart two answers are
 
 
@@ -228,9 +228,9 @@ def _refine(
     for turn in range(_ROUNDS):
         change = trial.change
         if turn:
-            # The slopes change little, and take as long to find as the vector.
+            # The slopes soon change little, and take as long to find as the vector.
             moved = warped(planes, affine_of(change), depths, change[HEIGHT])
-            describe(moved, pools, described[: 3 if turn % 2 and turn < 4 else 1])
+            describe(moved, pools, described[: 3 if turn < 3 or turn % 2 == 0 else 1])
         _view(target, trial, view, rows[CHANGES:])
         if turn == 1 and target.pose >= 0:  # only now do the region's edges lie on the view's
             spread(parallax(described, rows[CHANGES + target.pose]), lift, depths)

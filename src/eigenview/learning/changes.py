@@ -49,7 +49,7 @@ class Change(NamedTuple):
 
 # The priors are what a careless second camera does. They were not fitted.
 _HEIGHT_DEGREES = 8.0
-_SHIFT, _SCALE, _ROLL, _SQUASH, _SHEAR = 0.05, 0.05, 0.06, 0.04, 0.03
+_SHIFT, _SCALE, _ROLL, _SQUASH, _SHEAR = 0.05, 0.05, 0.06, 0.04, 0.025
 _GAIN, _SATURATION, _CONTRAST, _LEVEL, _SLOPE = 0.1, 0.2, 0.3, 0.1, 0.3
 
 # How each moves a pixel (x, y, 1), in half sides from the middle of the patch.

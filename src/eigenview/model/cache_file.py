@@ -28,6 +28,7 @@ from eigenview.sources.views import StanceKey
 STAMP = 5
 
 Number = Annotated[float, Meta(gt=-1e10, lt=1e10)]
+_Side = Annotated[int, Meta(gt=0, lt=1 << 31)]
 _Order = Annotated[int, Meta(ge=0, le=MOST_ORDER)]
 _LONGEST_STRUCTURE = 100.0  # far above any real vector; all others have length 1
 _SPACE = ("mean", "basis", "variances")
@@ -63,7 +64,7 @@ class _AppearanceHeader(Struct):
     axes: tuple[Axis, ...]
     sampling_radius: Annotated[float, Meta(ge=0, le=1e3)]
     symmetry: tuple[_Order, _Order]
-    pivot: tuple[tuple[int, int], tuple[Number, Number]] | None  # its frame and its pixel
+    pivot: tuple[tuple[_Side, _Side], tuple[Number, Number]] | None  # its frame and its pixel
 
 
 class _CalibrationHeader(Struct):

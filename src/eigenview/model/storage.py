@@ -135,6 +135,8 @@ def _from_format_1(record: dict[str, Any]) -> None:
     cell["tuned"] = (
         {} if tuned == {"reach": 1, "widths": {}} else {"plain": tuned | {"objects": objects}}
     )
+    # A threshold that was raised to let a second shoot in would be too wide for aligned fits.
+    record["settings"]["align"] = tuned["reach"] <= 1
     if camera := cell["camera"]:
         camera["centre"] = [(side - 1) / 2 for side in camera["frame"]]
         camera["distortion"] = [camera["distortion"], *[0] * 7]

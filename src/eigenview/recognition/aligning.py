@@ -4,6 +4,7 @@ A region that fits as it is pays only for a test that nothing drifted. Any other
 on features of structure and together with what changed.
 """
 
+from math import hypot
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -27,6 +28,8 @@ from eigenview.recognition.reasons import Reason
 _DRIFT_IN_NOISE, _DRIFT_IN_GAPS = 0.2, 0.3  # of the distances to expect; chance explains no more
 # What could go to a rival: a share of the squared distance, and what resampling and blur add.
 _NOISE_SHARE, _LEAST_NOISE = 0.6, 0.03
+_MOSTLY_DRIFT = 0.55  # of a distance; a real roll shows about so much in that test
+_SPARSE, _DRIFTED_WIDTH = 0.1, 1.5  # the distance that gaps add; and times an error bar
 _RESEMBLES = 1.2  # times the ceiling; few unrelated objects come so near
 _OTHER_HEIGHT = 1.0  # standard deviations, which are about 8°
 
@@ -54,10 +57,11 @@ class SecondShoot:
         self._plain, self._calibrate = cache.index, calibrate
         self._index = StructureIndex(cache.structures, [a.samples for a in cache.appearances])
         self._reaches = [cell.factors("plain", a.object).reach for a in cache.appearances]
-        self._allowances = [
-            Allowance(each.ceiling, any(a.name == "light" for a in each.manifold.axes), flat)
-            for each in cache.structures
-        ]
+        self._allowances = []
+        for each in cache.structures:
+            axes = {axis.name for axis in each.manifold.axes}
+            turned = bool(axes - {"light", "rotation"})
+            self._allowances.append(Allowance(each.ceiling, "light" in axes, flat, turned))
         expectations = cache.calibration.expectations
         self._close = [each.close.tolist() for each in expectations]
         self._gaps = [each.gaps.tolist() for each in expectations]
@@ -70,14 +74,20 @@ class SecondShoot:
         self, pipeline: Pipeline, found: Found, which: int, plain: Observation
     ) -> Observation:
         """The plain observation if it will do, or else the aligned one."""
+        best = plain.fits[0]
         if self._fits_as_it_is(plain) or not plain.geometry.area:
             return plain
+        # Far from any learned view, the structure's spline is poorer than that of the gradients.
+        sparse = self._gaps[best.appearance][best.sample] > _SPARSE
+        if sparse and best.normalised_distance <= 1:
+            return plain.but(fits=[_widened(fit, _DRIFTED_WIDTH) for fit in plain.fits])
         candidates = list(dict.fromkeys(fit.appearance for fit in plain.fits))
         records = self._index.align(candidates, found.regions.patches[which])
         aligned = sorted(map(_Aligned._make, _read_aligned(records)), key=attrgetter("distance"))
-        fits = [self._fit(each, plain.fits[0]) for each in aligned]
+        fits = [self._fit(each, best) for each in aligned]
         cause = self._cause(aligned[0])
-        if fits[0].normalised_distance > plain.normalised_distance > 1:
+        before, after = best.normalised_distance, fits[0].normalised_distance
+        if min(before, after) > 1 and (sparse or before < after):
             return plain.but(cause=cause)
         return _moved(plain, aligned[0].affine).but(fits=fits, cause=cause, description=None)
 
@@ -86,7 +96,7 @@ class SecondShoot:
         number, most = fit.appearance, self._drifts[fit.appearance][fit.sample]
         if fit.normalised_distance > 1 or fit.distance > self._close[number][fit.sample]:
             return False
-        if fit.distance < most or description is None:
+        if _MOSTLY_DRIFT * fit.distance < most or description is None:
             return True
         return self._plain.drift(number, fit.place, description.for_pose, plain.row) < most
 
@@ -103,13 +113,17 @@ class SecondShoot:
         normalised = max(whole, detail) / self._reaches[number]
         variance = _NOISE_SHARE * distance**2 + _LEAST_NOISE**2
         fit = self._calibrate(0, number, sample, distance, variance, place, sensitivity, overrun)
-        return fit.but(normalised_distance=normalised)
+        return _widened(fit, hypot(1, gap / _SPARSE)).but(normalised_distance=normalised)
 
     def _cause(self, best: _Aligned) -> Reason | None:
         """Why a region would be unknown, if it resembles its nearest object at all."""
         if best.distance > _RESEMBLES * self._allowances[best.appearance].ceiling:
             return None
         return "camera_height" if abs(Change(*best.change).height) > _OTHER_HEIGHT else "differs"
+
+
+def _widened(fit: Fit, factor: float) -> Fit:
+    return fit.but(half_widths=[factor * each for each in fit.half_widths])
 
 
 def _moved(plain: Observation, affine: Values) -> Observation:

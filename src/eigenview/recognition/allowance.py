@@ -25,15 +25,18 @@ class Limit(NamedTuple):
 
 # These were fitted on the odd objects of COIL-100, on the cars and on the second shoots: first on
 # half of each set's objects, and then rounded with all of them in view.
-_DISTANCE, _CHROMA = Limit(0.14, 0.25, 1.6), Limit(0.04, 0.03, 0.08)
-_DETAIL, _IN_GAPS = Limit(0.18, 0.125, 1.2), 2.0
-_SPOT, _FLAT_SPOT = Limit(0.25, 0.3, 0.5), Limit(0.1, 0, 0.15)  # a flat outline cannot change
-_STANDS_OUT = 3.2  # times the usual spot
+_DISTANCE, _CHROMA = Limit(0.14, 0.26, 1.7), Limit(0.035, 0.035, 0.1)
+_DETAIL, _IN_GAPS = Limit(0.17, 0.14, 0.15), 2.5
+# Where one view is all that was learned, its detail may be no more than that lamp's gloss and shade.
+_DETAIL_OF_ONE_VIEW = Limit(0.17, 0.14, 2.0)
+_SPOT, _FLAT_SPOT = Limit(0.25, 0.3, 0.5), Limit(0.03, 0, 0.15)  # a flat outline cannot change
+_STANDS_OUT = 2.9  # times the usual spot
 _TURNED_IN_LIGHT = 0.14  # of distance: the lamp does not turn with a flat part, as its views did
-_RECOLOURING = 0.06  # the distance that a unit of colour balance adds
-# A moved lamp shows in the slope, the contrast and the rest of the shading. Another shape shades
-# otherwise too, but it also needs a squash or a shear, and that counts against it.
-_CONTRAST, _SHADING, _RESHAPING = 0.8, 8.0, 0.42
+_RECOLOURING = 0.09  # how much nearer to the strangers a unit of colour balance brings it
+_CONTRAST, _SHADING = 0.8, 8.0  # a moved lamp shows in these too, and not only in the slope
+# Another shape shades and shifts otherwise as well. But it needs more of a squash or a shear than
+# a change of height does, and that counts against it.
+_RESHAPING, _SQUASH_PER_HEIGHT = 0.4, 1.8
 
 
 class Allowance(NamedTuple):
@@ -43,11 +46,13 @@ class Allowance(NamedTuple):
         ceiling: The distance at which strangers begin.
         lit: It was learned under moving light, so its manifold allows for a lamp already.
         flat: It was learned from pictures that were rotated.
+        turned: It was learned from more than one side.
     """
 
     ceiling: float
     lit: bool
     flat: bool
+    turned: bool
 
     def excess(
         self, distance: float, change: Change, misfit: Misfit, gap: float
@@ -56,17 +61,22 @@ class Allowance(NamedTuple):
 
         ``gap`` is the distance that lying between the learned views adds.
         """
-        height, lamp = abs(change.height), 0.0
+        reshaping, lamp = hypot(change.squash, change.shear), 0.0
+        height = abs(change.height)
+        height = max(height - _RESHAPING * max(reshaping - _SQUASH_PER_HEIGHT * height, 0), 0)
         if not self.lit:
             slope = hypot(change.slope_across, change.slope_down)
             lamp = hypot(slope, _CONTRAST * change.contrast, _SHADING * misfit.shading)
-            lamp = max(lamp - _RESHAPING * hypot(change.squash, change.shear), 0.0)
+            lamp = max(lamp - _RESHAPING * reshaping, 0)
         colour = hypot(change.red_gain, change.blue_gain, change.saturation)
-        limit = min(_DISTANCE.at(height, lamp, _TURNED_IN_LIGHT * self.flat), self.ceiling)
+        recolouring = _RECOLOURING * colour / (1 + lamp**2)  # shade alters colours too
+        limit = _DISTANCE.at(height, lamp, hypot(gap, _TURNED_IN_LIGHT * self.flat))
         spot = (_FLAT_SPOT if self.flat else _SPOT).at(height, lamp, _STANDS_OUT * misfit.usual)
         whole = max(
-            hypot(distance, _RECOLOURING * colour) / max(limit, _DISTANCE.steady),
+            distance / limit,
+            hypot(distance, recolouring) / max(self.ceiling, _DISTANCE.steady),
             misfit.chroma / _CHROMA.at(height, lamp),
             misfit.worst / spot,
         )
-        return whole, misfit.detail / _DETAIL.at(height, lamp * min(lamp, 1), _IN_GAPS * gap)
+        detail = _DETAIL if self.turned else _DETAIL_OF_ONE_VIEW
+        return whole, misfit.detail / detail.at(height, lamp * min(lamp, 1), _IN_GAPS * gap)

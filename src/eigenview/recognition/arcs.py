@@ -24,8 +24,10 @@ def arc_checks(cache: Cache) -> list[Check]:
         fit = observation.fits[0]
         if fit.appearance not in limits or observation.fitting != "plain":
             return observation
-        limit = limits[fit.appearance][fit.sample] if observation.description else _CLOSE_ALIGNED
-        close = fit.distance <= limit * observation.leniency
+        if observation.description:
+            close = fit.distance <= limits[fit.appearance][fit.sample] * observation.leniency
+        else:  # a warp takes up much of what lies past the end, so any overrun counts
+            close = fit.distance <= _CLOSE_ALIGNED and not any(fit.overrun)
         return observation if close else observation.but(doubt="past_arc")
 
     return [check] if limits else []

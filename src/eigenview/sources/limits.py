@@ -15,7 +15,7 @@ MOST_VIEWS = 250_000  # so many fit in a model file's header, with three axes an
 
 # Bytes of that header, measured on saved models and rounded up.
 _VIEW_BYTES, _VALUE_BYTES = 110, 36  # besides the names
-_STANCE_BYTES = 3000  # the list of its arrays
+_STANCE_BYTES = 4000  # the list of its arrays
 
 
 def check_count(views: int) -> None:

@@ -23,6 +23,7 @@ BRIGHTNESS, RED, BLUE, OUTLINE = range(PLANES)
 # These were chosen on the odd objects of COIL-100 and on the second shoots. None is critical.
 _DARK = 0.4  # is added before the logarithm, against the object's mean, to quieten its shadows
 CHROMA, _DIM = 2.1, 0.12  # chroma is over the sum of the colours, and so much of the mean
+_SOLID = 128  # a side in shade has a faint matte, and counts in full from here
 _EDGE_WEIGHTS = (1.0, 1.15, 1.15, 0.3)  # of each plane
 TONE_WEIGHTS = (0.6, 1.2, 1.2, 0.3)
 _FAINT = 0.3  # edges under this share of the usual strength are not raised to it
@@ -70,7 +71,7 @@ def logarithm(patch: np.ndarray) -> np.ndarray:
             planes[BRIGHTNESS, row, column] = (logs[r] + logs[g] + logs[b]) * f32(1 / 3)
             planes[RED, row, column] = (f32(r) - f32(g)) * f32(0.5**0.5) * gain
             planes[BLUE, row, column] = (f32(2) * f32(b) - f32(r) - f32(g)) * f32(6**-0.5) * gain
-            planes[OUTLINE, row, column] = f32(matte[y, x]) * f32(1 / 255)
+            planes[OUTLINE, row, column] = min(f32(matte[y, x]) * f32(1 / _SOLID), f32(1))
     return planes
 
 
