@@ -57,11 +57,7 @@ class SecondShoot:
         self._plain, self._calibrate = cache.index, calibrate
         self._index = StructureIndex(cache.structures, [a.samples for a in cache.appearances])
         self._reaches = [cell.factors("plain", a.object).reach for a in cache.appearances]
-        self._allowances = []
-        for each in cache.structures:
-            axes = {axis.name for axis in each.manifold.axes}
-            turned = bool(axes - {"light", "rotation"})
-            self._allowances.append(Allowance(each.ceiling, "light" in axes, flat, turned))
+        self._allowances = [Allowance.of(each, flat=flat) for each in cache.structures]
         expectations = cache.calibration.expectations
         self._close = [each.close.tolist() for each in expectations]
         self._gaps = [each.gaps.tolist() for each in expectations]
@@ -102,13 +98,13 @@ class SecondShoot:
 
     def _fit(self, aligned: _Aligned, plain: Fit) -> Fit:
         number, sample, distance, place, sensitivity, overrun, *_ = aligned
-        allowance, change = self._allowances[number], Change(*aligned.change)
-        whole, detail = allowance.excess(
-            distance, change, Misfit(*aligned.misfit), self._gaps[number][sample]
+        gap, change, misfit = (
+            self._gaps[number][sample],
+            Change(*aligned.change),
+            Misfit(*aligned.misfit),
         )
-        if (
-            number == plain.appearance
-        ):  # what was known as it was stays so, unless its print differs
+        whole, detail = self._allowances[number].excess(distance, change, misfit, gap)
+        if number == plain.appearance:  # what was known stays so, unless its print differs
             whole = min(whole, plain.normalised_distance * self._reaches[number])
         normalised = max(whole, detail) / self._reaches[number]
         variance = _NOISE_SHARE * distance**2 + _LEAST_NOISE**2

@@ -5,10 +5,11 @@ tells them apart is that only the second shows parallax, or the shading of a mov
 """
 
 from math import hypot
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from eigenview.learning.changes import Change
 from eigenview.learning.misfit import Misfit
+from eigenview.learning.structure_space import StructureSpace
 
 
 class Limit(NamedTuple):
@@ -24,19 +25,17 @@ class Limit(NamedTuple):
 
 
 # These were fitted on the odd objects of COIL-100, on the cars and on the second shoots: first on
-# half of each set's objects, and then rounded with all of them in view.
+# half of each set's objects, and then adjusted with all of them in view.
 _DISTANCE, _CHROMA = Limit(0.14, 0.26, 1.7), Limit(0.035, 0.035, 0.1)
-_DETAIL, _IN_GAPS = Limit(0.17, 0.14, 0.15), 2.5
-# Where one view is all that was learned, its detail may be no more than that lamp's gloss and shade.
-_DETAIL_OF_ONE_VIEW = Limit(0.17, 0.14, 2.0)
+_DETAIL, _DETAIL_IN_GAPS = Limit(0.17, 0.14, 0.15), 2.5
+_DETAIL_OF_ONE_SIDE = Limit(0.17, 0.14, 2.0)  # it may be no more than one lamp's gloss and shade
 _SPOT, _FLAT_SPOT = Limit(0.25, 0.3, 0.5), Limit(0.03, 0, 0.15)  # a flat outline cannot change
 _STANDS_OUT = 2.9  # times the usual spot
 _TURNED_IN_LIGHT = 0.14  # of distance: the lamp does not turn with a flat part, as its views did
 _RECOLOURING = 0.09  # how much nearer to the strangers a unit of colour balance brings it
-_CONTRAST, _SHADING = 0.8, 8.0  # a moved lamp shows in these too, and not only in the slope
-# Another shape shades and shifts otherwise as well. But it needs more of a squash or a shear than
-# a change of height does, and that counts against it.
-_RESHAPING, _SQUASH_PER_HEIGHT = 0.4, 1.8
+# A moved lamp shows in the slope, the contrast and the rest of the shading. Another shape shades
+# otherwise too, but it also needs a squash or a shear, and that counts against it.
+_CONTRAST, _SHADING, _RESHAPING = 0.8, 8.0, 0.4
 
 
 class Allowance(NamedTuple):
@@ -54,6 +53,13 @@ class Allowance(NamedTuple):
     flat: bool
     turned: bool
 
+    @classmethod
+    def of(cls, structure: StructureSpace, *, flat: bool) -> Self:
+        """That of one stance. Twins bring its ceiling down to nothing, but they are its rivals."""
+        axes = {axis.name for axis in structure.manifold.axes}
+        ceiling = max(structure.ceiling, _DISTANCE.steady)
+        return cls(ceiling, "light" in axes, flat, bool(axes - {"light", "rotation"}))
+
     def excess(
         self, distance: float, change: Change, misfit: Misfit, gap: float
     ) -> tuple[float, float]:
@@ -61,22 +67,28 @@ class Allowance(NamedTuple):
 
         ``gap`` is the distance that lying between the learned views adds.
         """
-        reshaping, lamp = hypot(change.squash, change.shear), 0.0
-        height = abs(change.height)
-        height = max(height - _RESHAPING * max(reshaping - _SQUASH_PER_HEIGHT * height, 0), 0)
-        if not self.lit:
-            slope = hypot(change.slope_across, change.slope_down)
-            lamp = hypot(slope, _CONTRAST * change.contrast, _SHADING * misfit.shading)
-            lamp = max(lamp - _RESHAPING * reshaping, 0)
+        height, lamp = abs(change.height), 0.0 if self.lit else _lamp(change, misfit)
+        limit = _DISTANCE.at(_beyond_chance(height), lamp, hypot(gap, _TURNED_IN_LIGHT * self.flat))
         colour = hypot(change.red_gain, change.blue_gain, change.saturation)
         recolouring = _RECOLOURING * colour / (1 + lamp**2)  # shade alters colours too
-        limit = _DISTANCE.at(height, lamp, hypot(gap, _TURNED_IN_LIGHT * self.flat))
         spot = (_FLAT_SPOT if self.flat else _SPOT).at(height, lamp, _STANDS_OUT * misfit.usual)
         whole = max(
             distance / limit,
-            hypot(distance, recolouring) / max(self.ceiling, _DISTANCE.steady),
+            hypot(distance, recolouring) / self.ceiling,
             misfit.chroma / _CHROMA.at(height, lamp),
             misfit.worst / spot,
         )
-        detail = _DETAIL if self.turned else _DETAIL_OF_ONE_VIEW
-        return whole, misfit.detail / detail.at(height, lamp * min(lamp, 1), _IN_GAPS * gap)
+        detail = _DETAIL if self.turned else _DETAIL_OF_ONE_SIDE
+        return whole, misfit.detail / detail.at(height, _beyond_chance(lamp), _DETAIL_IN_GAPS * gap)
+
+
+def _lamp(change: Change, misfit: Misfit) -> float:
+    """How much the lamp seems to have moved."""
+    slope = hypot(change.slope_across, change.slope_down)
+    shading = hypot(slope, _CONTRAST * change.contrast, _SHADING * misfit.shading)
+    return max(shading - _RESHAPING * hypot(change.squash, change.shear), 0)
+
+
+def _beyond_chance(amount: float) -> float:
+    """A stranger shows a little of any change, so less than one unit counts for less."""
+    return amount * min(amount, 1)
