@@ -32,7 +32,8 @@ _DETAIL_OF_ONE_SIDE = Limit(0.17, 0.14, 2.0)  # it may be no more than one lamp'
 _SPOT, _FLAT_SPOT = Limit(0.25, 0.3, 0.5), Limit(0.03, 0, 0.15)  # a flat outline cannot change
 _STANDS_OUT = 2.9  # times the usual spot
 _TURNED_IN_LIGHT = 0.14  # of distance: the lamp does not turn with a flat part, as its views did
-_RECOLOURING = 0.09  # how much nearer to the strangers a unit of colour balance brings it
+_RECOLOURED, _RESHAPED = 0.09, 0.05  # how much nearer to the strangers a unit of each brings it
+_MOST_CHROMA = 0.09  # no lamp alters colours by more
 # A moved lamp shows in the slope, the contrast and the rest of the shading. Another shape shades
 # otherwise too, but it also needs a squash or a shear, and that counts against it.
 _CONTRAST, _SHADING, _RESHAPING = 0.8, 8.0, 0.4
@@ -70,12 +71,14 @@ class Allowance(NamedTuple):
         height, lamp = abs(change.height), 0.0 if self.lit else _lamp(change, misfit)
         limit = _DISTANCE.at(_beyond_chance(height), lamp, hypot(gap, _TURNED_IN_LIGHT * self.flat))
         colour = hypot(change.red_gain, change.blue_gain, change.saturation)
-        recolouring = _RECOLOURING * colour / (1 + lamp**2)  # shade alters colours too
+        shape = hypot(change.squash, change.shear)
+        # Shade alters colours and outlines too.
+        disguise = hypot(_RECOLOURED * colour, _RESHAPED * shape) / (1 + lamp**2)
         spot = (_FLAT_SPOT if self.flat else _SPOT).at(height, lamp, _STANDS_OUT * misfit.usual)
         whole = max(
             distance / limit,
-            hypot(distance, recolouring) / self.ceiling,
-            misfit.chroma / _CHROMA.at(height, lamp),
+            hypot(distance, disguise) / self.ceiling,
+            misfit.chroma / min(_CHROMA.at(height, lamp), _MOST_CHROMA),
             misfit.worst / spot,
         )
         detail = _DETAIL if self.turned else _DETAIL_OF_ONE_SIDE
