@@ -158,12 +158,13 @@ def line_pictures(names):
     return [cv2.GaussianBlur(each, (0, 0), 1.5) for each in pictures], labels
 
 
+@pytest.mark.parametrize(("align", "missed"), [(False, 0.3), (True, 0.05)])
 @pytest.mark.parametrize("strangers", [(), ("truck", "pawn")])
-def test_tune(strangers, tmp_path, refused):
-    model = learn_toys(poses=POSES)
+def test_tune(strangers, align, missed, tmp_path, refused):
+    model = learn_toys(poses=POSES, align=align)
     pictures, labels = line_pictures(("duck", "house", "mug", *strangers))
     tuning = eigenview.tune(model, pictures, **labels)
-    assert tuning.after.misses < 0.1 < 0.3 < tuning.before.misses
+    assert tuning.after.misses < min(missed, 0.1) and missed < tuning.before.misses
     assert 0.75 < tuning.after.coverage["pose"] <= 1
     pictures, labels = line_pictures(("truck", "pawn", "duck"))
     scores = eigenview.evaluate(reloaded(tuning.model, tmp_path), pictures, **labels)

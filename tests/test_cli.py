@@ -120,7 +120,8 @@ def test_demo(run, tmp_path):
     second = eigenview.evaluate(toys, tmp_path / "demo/second-camera.csv")
     assert f"\n{round(12 * second.named)} of 12 get the right name" in out
     assert (second.views, second.right, second.misnamed, second.strangers_named) == (12, 1, 0, 0)
-    assert scores.errors["pose"].mean < second.errors["pose"].mean < 8
+    assert second.named > 0.8
+    assert scores.errors["pose"].mean < second.errors["pose"].mean < 2
 
 
 def test_help_loads_no_numeric_library():

@@ -52,13 +52,16 @@ def test_a_file_of_format_1_opens():
 
 
 def test_a_file_of_format_1_keeps_what_was_set(tmp_path):
-    """The sample has a zero, a symmetry, a camera and a tuning. The values are its release's."""
+    """The sample has a zero, a symmetry, a camera and a tuning. The values are its release's.
+
+    Only the error bar has changed: views 30° apart now widen it by 16%.
+    """
     eigenview.load(Path(__file__).parent / "data" / "format-1-cell.eigenview").save(tmp_path / "m")
     loaded = eigenview.load(tmp_path / "m")
     (duck,), (mug,) = (loaded.recognize(shoot(name, 80)) for name in ("duck", "mug"))
     assert (duck.status, duck.object, mug.object, mug.period) == ("ok", "duck", "mug", 0)
     assert (duck.pose, duck.uncertainty["pose"], *duck.place) == pytest.approx(
-        (348.584, 0.998, -7.139, 16.371), abs=0.01
+        (348.584, 1.16 * 0.998, -7.139, 16.371), abs=0.01
     )
 
 
@@ -69,7 +72,7 @@ def test_a_file_of_format_2_keeps_what_was_set():
     assert (duck.status, duck.object, loaded.record.bits) == ("ok", "duck", 12)
     assert loaded.record.cell.camera.coverage < 1
     assert (duck.pose, duck.uncertainty["pose"], *duck.place) == pytest.approx(
-        (348.584, 1.596, -7.139, 16.371), abs=0.01
+        (348.584, 1.701, -7.139, 16.371), abs=0.01
     )
 
 

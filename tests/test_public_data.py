@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import eigenview
+from benchmarks import second_shoot, shoots
 from eigenview.files import images
 
 
@@ -31,7 +32,28 @@ def test_accuracy(data, split, method, right, errors):
     if method == "default":
         assert scores.misnamed == 0
     if method == "default" and split.startswith("coil"):
-        assert 0.85 <= scores.errors["pose"].coverage <= 0.97
+        # Bars for views 45° apart are as wide as ETH-80 needs, which is more than COIL does.
+        assert 0.85 <= scores.errors["pose"].coverage <= (0.99 if split == "coil100-8" else 0.97)
+
+
+@pytest.mark.parametrize(
+    ("load", "named"),
+    [
+        (shoots.lamps, [0.85]),
+        (shoots.heights, [0.95, 0.85, 0.4]),
+        (shoots.fasteners, [0.85]),
+        (shoots.screws, [0.97]),
+        (shoots.webcam, [0.95, 0.85]),
+        (shoots.eth80, [0.7]),
+    ],
+)
+def test_a_second_shoot(data, load, named):
+    model, _, tests = load()
+    scores = [second_shoot.score(model, shots) for shots in tests.values()]
+    for score, least in zip(scores, named, strict=False):
+        assert (score.named >= least, score.wrong) == (True, 0)
+        assert score.held is None or score.held >= 0.8
+    assert all(each.strangers_named <= 0.1 for each in scores[len(named) :])
 
 
 def test_strangers(data):

@@ -98,10 +98,23 @@ def test_past_arc_and_its_remedy():
     assert_is(arc.add(pictures, **labels, repeated="extend").recognize(beyond), "duck", 185)
 
 
-def test_the_remedy_for_another_height(model):
-    higher = shoot("house", 52, elevation=50)
-    assert model.recognize(higher)[0].status != "ok"
-    pictures, labels = views(["house"], POSES, elevation=50)
+def test_no_backdrop(model):
+    desk, duck = np.atleast_3d(texture((180, 240), 1)) * np.ones(3, np.uint8), shoot("duck", 52)
+    on_desk = np.where(np.abs(duck - EMPTY.astype(int)).max(axis=2, keepdims=True) > 20, duck, desk)
+    assert {(m.status, m.reason) for m in model.recognize(on_desk)} == {("unknown", "no_backdrop")}
+
+
+def test_differs(model):
+    stained = shoot("house", 52).copy()
+    x, y, width, height = model.recognize(stained)[0].box
+    stained[y + height // 2 :, x + width // 3 :][:22, :22] = 40, 200, 60
+    assert verdict(model, stained) == ("unknown", "differs", None)
+
+
+def test_camera_height_and_its_remedy(model):
+    higher = shoot("house", 52, elevation=38)
+    assert verdict(model, higher) == ("unknown", "camera_height", None)
+    pictures, labels = views(["house"], POSES, elevation=38)
     both = model.add(pictures, **labels, repeated="stance")
     assert_is(both.recognize(higher), "house", 52)
     assert_is(both.recognize(shoot("house", 52)), "house", 52)

@@ -119,11 +119,11 @@ def test_close_objects_are_two_and_a_banded_object_is_one(model):
     assert_is(learned.recognize(banded(97)), "mug", 97)
 
 
-@pytest.mark.parametrize("hidden", [2, 15, 45])
-def test_an_object_cut_by_the_frame(model, hidden):
+@pytest.mark.parametrize(("hidden", "status"), [(2, "cut"), (15, "cut"), (45, "unknown")])
+def test_an_object_cut_by_the_frame(model, hidden, status):
     x = model.recognize(shoot("house", 97))[0].box[0]
     (match,) = model.recognize(shoot("house", 97)[:, x + hidden :])
-    assert match.status == "cut"
+    assert (match.status, match.reason) == (status, "cut")
     assert match.object in ("house", None)
 
 

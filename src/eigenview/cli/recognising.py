@@ -67,7 +67,7 @@ def recognize(
         with progress_bar(False):
             serve(eigenview.load(model), given(scene, looking), camera_named(camera, camera_size))
         return 0
-    failed = strangers = False
+    failed = False
     with ExitStack() as stack:
         # On a terminal, the rows themselves show the progress.
         progress = stack.enter_context(progress_bar(not sys.stdout.isatty()))
@@ -83,20 +83,12 @@ def recognize(
         for result, pixels in until_interrupted(stack.enter_context(closing(stream))):
             show(result)
             remedies.note(result.matches)
-            strangers |= any(match.status == "unknown" for match in result.matches)
             if result.error:
                 complain(result.error)
                 failed = True
             else:
                 for save in savers:
                     save(result, pixels())
-    if (
-        strangers
-        and "search" in loaded.domain.offers
-        and not (looking and (looking.occlusion or looking.search))
-    ):
-        clutter = "" if loaded.settings.cropped else "; if it is in clutter, --search"
-        say(f"If an unknown object is partly hidden, try --occlusion{clutter}.")
     return int(failed)
 
 

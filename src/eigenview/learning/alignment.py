@@ -41,6 +41,7 @@ ALIGNED = np.dtype(
         ("place", "f8", MOST_AXES),
         ("sensitivity", "f8", MOST_AXES),  # how far a unit of distance can move the place
         ("overrun", "f8", MOST_AXES),  # how far past an open end the place would go
+        ("undecided", "f8", MOST_AXES),  # how far the place is off, if a change passed for it
         ("change", "f8", CHANGES),
         ("affine", "f8", 6),  # the 2 x 3 map from the learned view's square to the region's
         ("misfit", "f8", len(Misfit._fields)),
@@ -53,6 +54,7 @@ _WORTH_FITTING = 1.2  # starts are fitted up to this many times the best's dista
 _SLACK = 0.02  # and this much more
 _STARTS = 2  # on one manifold
 _ROUNDS, _SETTLED = 8, 0.015  # it stops when a step would gain under this share of the cost
+_UNSEEN = 0.5  # standard deviations of a change that may be there although none is measured
 _LONGEST_STEP = 0.4  # along an axis, against how far apart two answers are
 
 
@@ -209,6 +211,11 @@ def _step(target: Target, system: np.ndarray, fit: Any) -> None:
         at_end = not axis.period and (moved == axis.low or moved == axis.high)
         fit.overrun[a] = abs(fit.place[a] - row[count] - moved) if at_end else 0
         fit.place[a], fit.sensitivity[a] = moved, np.sqrt(max(row[count + 1 + a], 0.0))
+        # Where the picture cannot tell a change from this axis, the prior has decided.
+        variance = 0.0
+        for k in range(CHANGES):
+            variance += system[k, count + 1 + a] ** 2 * (_UNSEEN**2 + fit.change[k] ** 2)
+        fit.undecided[a] = target.prior**2 * np.sqrt(variance)
 
 
 @inner

@@ -12,7 +12,7 @@ from eigenview.core.axes import MOST_AXES
 from eigenview.core.compiled import brief, f32
 from eigenview.core.packed import project, quantise
 from eigenview.core.spline import evaluate
-from eigenview.imaging.features.builtin import drift_tangents
+from eigenview.imaging.features.builtin import EDGES, drift_tangent
 from eigenview.imaging.features.pooling import rescale
 
 _LEAST_APART = 0.2  # of a tangent, squared; less than this beside the axes is mostly its own error
@@ -32,15 +32,15 @@ def drift(
     evaluate(packed.spline, at, np.empty((3, 2, 4)), points)
     for each in range(len(points)):
         rescale(points[each], 1.0)
-    tangents, whole = np.zeros((2, len(vector)), np.float32), np.empty(len(vector), np.int16)
-    drift_tangents(vector, tangents)
+    tangent, whole = np.zeros(EDGES, np.float32), np.empty(EDGES, np.int16)
     total = 0.0
-    for k in range(len(tangents)):
-        rescale(tangents[k], 1.0)
-        quantise(tangents[k], whole)
+    for which in range(2):
+        drift_tangent(vector, which, tangent)
+        rescale(tangent, 1.0)
+        quantise(tangent, whole)
         inside, along, apart = project(packed.basis, whole), f32(0), 1.0
-        for i in range(len(vector)):
-            along += tangents[k, i] * vector[i]
+        for i in range(EDGES):
+            along += tangent[i] * vector[i]
         for each in range(len(points)):
             overlap = f32(0)
             for i in range(len(inside)):

@@ -19,7 +19,7 @@ from eigenview.learning.settings import Settings
 _MOST_FITS = 4
 # Chosen on the odd objects of COIL-100. Between views that lie further apart than this, a warp
 # would mostly fit what the spline gets wrong, so it costs more.
-_PRIOR, _FINE_STEP = 0.022, 12.0
+_PRIOR, _FINE_STEP = 0.022, 20.0
 _WIDEST_STEP = 31.0  # degrees between views; from any further apart, no optical flow can be read
 
 
@@ -39,18 +39,25 @@ class StructureSpace(NamedTuple):
         points = space.project(vectors)
         return cls(space, Manifold.fit(axes, places, points, smooth=settings.interpolate))
 
-    def target(self, samples: np.ndarray) -> Target:
-        """Packed, with samples at these places."""
-        manifold = self.manifold
-        names = [axis.name for axis in manifold.axes]
-        steps = {
+    @property
+    def steps(self) -> dict[str, float]:
+        """For each angle of view, the usual degrees between its learned values."""
+        return {
             axis.name: float(np.median(np.diff(np.unique(values))))
-            for axis, values in zip(manifold.axes, manifold.places.T, strict=True)
+            for axis, values in zip(self.manifold.axes, self.manifold.places.T, strict=True)
             if axis.period == TURN and axis.name != "light"
         }
-        flows = (
-            manifold.spline and "rotation" not in names and steps.get("pose", TURN) < _WIDEST_STEP
-        )
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether its views are close, and along one angle: another does much what a warp does."""
+        return len(steps := self.steps) < 2 and max(steps.values(), default=0) < _WIDEST_STEP
+
+    def target(self, samples: np.ndarray) -> Target:
+        """Packed, with samples at these places."""
+        manifold, steps = self.manifold, self.steps
+        names = [axis.name for axis in manifold.axes]
+        flows = manifold.spline and self.is_dense and "pose" in steps
         return Target(
             np.ascontiguousarray(self.space.mean),
             np.ascontiguousarray(self.space.basis),

@@ -25,11 +25,15 @@ from eigenview.recognition.pipeline import Pipeline
 from eigenview.recognition.reasons import Reason
 
 # These were chosen on the odd objects of COIL-100 and on the second shoots.
-_DRIFT_IN_NOISE, _DRIFT_IN_GAPS = 0.2, 0.3  # of the distances to expect; chance explains no more
+_STILL = 0.014  # a roll of half a degree gives this distance; under it, nothing is tested
+_DRIFT, _DRIFT_IN_GAPS = 0.01, 0.25  # chance gives no more, with a share of what gaps add
+# A lesser drift widens the error bars: by so many times its share of the distance, if that is more
+# than chance gives.
+_WIDENING, _CHANCE_SHARE = 6.5, 0.2
+_DOUBLING_GAP = 0.12  # gaps that add this distance widen an aligned error bar by as much again
+_NINE_IN_TEN = 1.645  # standard deviations
 # What could go to a rival: a share of the squared distance, and what resampling and blur add.
 _NOISE_SHARE, _LEAST_NOISE = 0.6, 0.03
-_MOSTLY_DRIFT = 0.55  # of a distance; a real roll shows about so much in that test
-_SPARSE, _DRIFTED_WIDTH = 0.1, 1.5  # the distance that gaps add; and times an error bar
 _RESEMBLES = 1.2  # times the ceiling; few unrelated objects come so near
 _OTHER_HEIGHT = 1.0  # standard deviations, which are about 8°
 
@@ -45,6 +49,7 @@ class _Aligned(NamedTuple):
     place: Values
     sensitivity: Values
     overrun: Values
+    undecided: Values
     change: Values
     affine: Values
     misfit: Values
@@ -58,27 +63,38 @@ class SecondShoot:
         self._index = StructureIndex(cache.structures, [a.samples for a in cache.appearances])
         self._reaches = [cell.factors("plain", a.object).reach for a in cache.appearances]
         self._allowances = [Allowance.of(each, flat=flat) for each in cache.structures]
+        self._dense = [each.is_dense for each in cache.structures]
         expectations = cache.calibration.expectations
         self._close = [each.close.tolist() for each in expectations]
         self._gaps = [each.gaps.tolist() for each in expectations]
         self._drifts = [
-            np.hypot(_DRIFT_IN_NOISE * each.noise, _DRIFT_IN_GAPS * each.gaps).tolist()
-            for each in expectations
+            np.hypot(_DRIFT, _DRIFT_IN_GAPS * each.gaps).tolist() for each in expectations
         ]
 
     def __call__(
         self, pipeline: Pipeline, found: Found, which: int, plain: Observation
     ) -> Observation:
         """The plain observation if it will do, or else the aligned one."""
-        best = plain.fits[0]
-        if self._fits_as_it_is(plain) or not plain.geometry.area:
+        best, description = plain.fits[0], plain.description
+        if best.distance < _STILL or description is None or not plain.geometry.area:
             return plain
-        # Far from any learned view, the structure's spline is poorer than that of the gradients.
-        sparse = self._gaps[best.appearance][best.sample] > _SPARSE
-        if sparse and best.normalised_distance <= 1:
-            return plain.but(fits=[_widened(fit, _DRIFTED_WIDTH) for fit in plain.fits])
+        number, sample, distance = best.appearance, best.sample, best.distance
+        gap = self._gaps[number][sample]
+        sparse = not self._dense[number]  # then a plain fit that is known is the better one
+        if best.normalised_distance <= 1 and (sparse or distance <= self._close[number][sample]):
+            drift = self._plain.drift(number, best.place, description.for_pose, plain.row)
+            if drift < self._drifts[number][sample] or sparse:
+                # Between sparse views, what the spline gets wrong looks like a drift too.
+                share = drift / hypot(distance, gap)
+                if share < _CHANCE_SHARE:
+                    return plain
+                return plain.but(fits=[_widened(fit, _WIDENING * share) for fit in plain.fits])
+        return self._aligned(found.regions.patches[which], plain, sparse=sparse)
+
+    def _aligned(self, patch: np.ndarray, plain: Observation, *, sparse: bool) -> Observation:
+        best = plain.fits[0]
         candidates = list(dict.fromkeys(fit.appearance for fit in plain.fits))
-        records = self._index.align(candidates, found.regions.patches[which])
+        records = self._index.align(candidates, patch)
         aligned = sorted(map(_Aligned._make, _read_aligned(records)), key=attrgetter("distance"))
         fits = [self._fit(each, best) for each in aligned]
         cause = self._cause(aligned[0])
@@ -86,15 +102,6 @@ class SecondShoot:
         if min(before, after) > 1 and (sparse or before < after):
             return plain.but(cause=cause)
         return _moved(plain, aligned[0].affine).but(fits=fits, cause=cause, description=None)
-
-    def _fits_as_it_is(self, plain: Observation) -> bool:
-        fit, description = plain.fits[0], plain.description
-        number, most = fit.appearance, self._drifts[fit.appearance][fit.sample]
-        if fit.normalised_distance > 1 or fit.distance > self._close[number][fit.sample]:
-            return False
-        if _MOSTLY_DRIFT * fit.distance < most or description is None:
-            return True
-        return self._plain.drift(number, fit.place, description.for_pose, plain.row) < most
 
     def _fit(self, aligned: _Aligned, plain: Fit) -> Fit:
         number, sample, distance, place, sensitivity, overrun, *_ = aligned
@@ -109,7 +116,12 @@ class SecondShoot:
         normalised = max(whole, detail) / self._reaches[number]
         variance = _NOISE_SHARE * distance**2 + _LEAST_NOISE**2
         fit = self._calibrate(0, number, sample, distance, variance, place, sensitivity, overrun)
-        return _widened(fit, hypot(1, gap / _SPARSE)).but(normalised_distance=normalised)
+        factor = hypot(1, gap / _DOUBLING_GAP)
+        widths = [
+            hypot(factor * width, _NINE_IN_TEN * undecided)
+            for width, undecided in zip(fit.half_widths, aligned.undecided, strict=False)
+        ]
+        return fit.but(normalised_distance=normalised, half_widths=widths)
 
     def _cause(self, best: _Aligned) -> Reason | None:
         """Why a region would be unknown, if it resembles its nearest object at all."""

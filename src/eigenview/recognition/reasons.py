@@ -38,8 +38,8 @@ REMEDIES: dict[Reason, str] = {
         "resolution has changed, put it back, or learn again."
     ),
     "differs": (
-        "It looks like a learned object, but one part of it does not. If something covers it, "
-        "use --occlusion. If it is a variant, learn that too, with `eigenview add`."
+        "It looks like a learned object, but not closely enough everywhere. If something covers "
+        "it, use --occlusion. If it is a variant, learn that too, with `eigenview add`."
     ),
     "camera_height": (
         "The camera seems higher or lower than it was for learning. Move it back, or add a turn "
@@ -50,8 +50,8 @@ REMEDIES: dict[Reason, str] = {
         "`eigenview add --repeated extend`, or refit the threshold with `eigenview tune`."
     ),
     "too_far": (
-        "It looks like no learned object. If it is a new one, use `eigenview add`. If it was "
-        "learned, `eigenview recognize --explain` shows what differs."
+        "It looks like no learned object. If it is a new one, use `eigenview add`. If it is partly "
+        "hidden, use --occlusion. Otherwise `eigenview recognize --explain` shows what differs."
     ),
     "look_alike": "Two learned objects fit about as well. Show a side on which they differ.",
     "past_arc": (

@@ -86,21 +86,27 @@ def _gradients(
     return out
 
 
-@leaf
-def drift_tangents(vector: np.ndarray, out: np.ndarray) -> None:
-    """Write roughly how a roll, and then a squash, change the edges of a vector of gradients."""
+def _drift_stencils() -> np.ndarray:
+    """For a roll and a squash, how far each edge element moves: across, and then down, in cells."""
     rows, columns = _EDGE_CELLS
-    line = 4 * columns
-    for row in range(rows):
-        here = vector[row * line :]
-        above, below = vector[max(row - 1, 0) * line :], vector[min(row + 1, rows - 1) * line :]
-        roll, squash, y = out[0, row * line :], out[1, row * line :], f32((row + 0.5) / rows - 0.5)
-        for i in range(line):
-            column = i % columns
-            x = f32(column + 0.5) / f32(columns) - f32(0.5)
-            across = f32(columns) * (here[i + (column < columns - 1)] - here[i - (column > 0)])
-            down = f32(rows) * (below[i] - above[i])
-            roll[i], squash[i] = x * down - y * across, y * down - x * across
+    row, _, column = np.indices((rows, 4, columns)).reshape(3, -1)
+    x, y = (column + 0.5) / columns - 0.5, (row + 0.5) / rows - 0.5
+    across = columns * ((column > 0) & (column < columns - 1))  # the others lack a neighbour
+    return np.array([[-y * across, x * rows], [-x * across, y * rows]], np.float32)
+
+
+_STENCILS = _drift_stencils()
+EDGES = _STENCILS.shape[-1]
+
+
+@leaf
+def drift_tangent(vector: np.ndarray, which: int, out: np.ndarray) -> None:
+    """Write roughly how a roll (0) or a squash (1) changes the edges of a vector of gradients."""
+    line = 4 * _EDGE_CELLS[1]
+    across, down, inner = _STENCILS[which, 0, line:], _STENCILS[which, 1, line:], out[line:]
+    left, right, below = vector[line - 1 :], vector[line + 1 :], vector[2 * line :]
+    for i in range(EDGES - 2 * line):
+        inner[i] = across[i] * (right[i] - left[i]) + down[i] * (below[i] - vector[i])
 
 
 @cache
