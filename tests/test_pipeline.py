@@ -87,7 +87,7 @@ def test_each_view_is_described_once_as_it_is_and_once_disturbed(counted):
     assert (sum(described), model.advice.symmetric) == (2 * 72, {"mug": 2})
     assert_is(model.recognize(shoot("duck", 52)), "duck", 52)
     assert_is(eigenview.zero(model, shoot("duck", 52)).recognize(shoot("duck", 62)), "duck", 10)
-    assert len(indexes) == 1
+    assert len(indexes) == 2  # the search and the test for drift, once for both models
     described.clear()
     pictures, labels = views(["truck"])
     model.add(pictures, **labels)

@@ -1,8 +1,17 @@
-"""Small linear systems, inside compiled code."""
+"""Dot products and small linear systems, inside compiled code."""
 
 import numpy as np
 
-from eigenview.core.compiled import leaf
+from eigenview.core.compiled import f32, leaf
+
+
+@leaf
+def dot(first: np.ndarray, second: np.ndarray) -> float:
+    """The dot product in single precision, over the length of the first."""
+    total = f32(0)
+    for i in range(len(first)):
+        total += first[i] * second[i]
+    return total
 
 
 @leaf

@@ -10,7 +10,7 @@ import numpy as np
 
 from eigenview.core.axes import MOST_AXES
 from eigenview.core.compiled import compiled, f32, inner, leaf
-from eigenview.core.linear import solve
+from eigenview.core.linear import dot, solve
 from eigenview.core.packed import is_near, within
 from eigenview.core.spline import Spline, evaluate
 from eigenview.imaging.features.structure import (
@@ -73,18 +73,10 @@ class Target(NamedTuple):
 
 
 @leaf
-def _dot(first: np.ndarray, second: np.ndarray) -> float:
-    total = f32(0)
-    for i in range(len(first)):
-        total += first[i] * second[i]
-    return total
-
-
-@leaf
 def _overlap(rows: np.ndarray, k: int, other: np.ndarray) -> float:
     """The dot product with a tangent. Those of the tones are zero at the edges."""
     start = EDGES if WARPS <= k < CHANGES else 0
-    return _dot(rows[k, start:], other[start:])
+    return dot(rows[k, start:], other[start:])
 
 
 @inner
@@ -119,11 +111,8 @@ def _costs(target: Target, described: np.ndarray) -> np.ndarray:
     solve(system)
 
     count = len(target.places)
-    costs, along, amounts = (
-        np.empty(count, np.float32),
-        np.empty(count, np.float32),
-        np.empty(count, np.float32),
-    )
+    sums = np.empty((3, count), np.float32)
+    costs, along, amounts = sums[0], sums[1], sums[2]
     for s in range(count):
         costs[s] = inside[CHANGES, -1]
     for d in range(dimensions):
@@ -249,7 +238,7 @@ def _refine(
             cost += (target.prior * change[k]) ** 2
             for i in range(EDGES, LENGTH if k >= WARPS else 0):
                 residual[i] -= f32(change[k]) * rows[k, i]
-        cost += _dot(residual, residual)
+        cost += dot(residual, residual)
         if cost >= lowest and turn > 1:
             break
         system, gain = _equations(rows, target.prior, residual, change)
@@ -265,6 +254,22 @@ def _refine(
         fits[0].misfit[i] = each
     for i, each in enumerate(affine_of(fits[0].change).flat):
         fits[0].affine[i] = each
+
+
+@inner
+def _far_slope(target: Target, aligned: np.ndarray, fits: np.ndarray, winner: int) -> bool:
+    """Write the winner's best rival that is no valley of its own to the last fit, if there is one.
+
+    An object with little to show its pose has no second valley, but one that is very wide.
+    """
+    costs, fits[-1] = _costs(target, aligned), fits[winner]
+    far, lowest = fits[-1], costs.min()
+    for n in range(len(fits) - 1):
+        if fits[n].manifold == far.manifold:
+            _strike_out(target, costs, fits[n])
+    _take_best(target, costs, far)
+    far.distance = np.sqrt(fits[winner].distance ** 2 + far.distance**2 - lowest)
+    return bool(far.distance < np.inf)
 
 
 @compiled
@@ -302,15 +307,6 @@ def align(
             fits[same] = fits[count]
         count += same == count
 
-    # An object with little to show its pose has no second valley, but one that is very wide.
-    target, far = targets[fits[winner].manifold], fits[count]
-    if most > 1 and len(target.places) > 1:
-        costs, fits[count] = _costs(target, aligned), fits[winner]
-        lowest = costs.min()
-        for n in range(count):
-            if fits[n].manifold == far.manifold:
-                _strike_out(target, costs, fits[n])
-        _take_best(target, costs, far)
-        far.distance = np.sqrt(fits[winner].distance ** 2 + far.distance**2 - lowest)
-        count += far.distance < np.inf
+    if most > 1 and len(targets[fits[winner].manifold].places) > 1:
+        count += _far_slope(targets[fits[winner].manifold], aligned, fits[: count + 1], winner)
     return fits[:count]

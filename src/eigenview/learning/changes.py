@@ -11,6 +11,7 @@ import numpy as np
 from eigenview.core.compiled import f32, inner, leaf
 from eigenview.imaging.features.structure import (
     BLUE,
+    BLUE_AXIS,
     BRIGHTNESS,
     CHROMA,
     EDGE_CELLS,
@@ -19,6 +20,7 @@ from eigenview.imaging.features.structure import (
     OUTLINE,
     PLANES,
     RED,
+    RED_AXIS,
     TONE_CELLS,
     TONE_WEIGHTS,
     cell_centres,
@@ -119,14 +121,32 @@ def spread(cells: np.ndarray, elements: np.ndarray, pixels: np.ndarray) -> None:
 
 
 @leaf
-def _tinted(a: float, b: float, red: float, blue: float, gain: float) -> tuple[float, float]:
-    """How a chromaticity changes as the logarithms of the gains move by ``red`` and ``blue``."""
-    shares = 1 / 3 + a * 0.5**0.5 - b * 6**-0.5, 1 / 3 - a * 0.5**0.5 - b * 6**-0.5
-    moves = red * 0.5**0.5 - blue * 6**-0.5, -red * 0.5**0.5 - blue * 6**-0.5
-    dr, dg = shares[0] * moves[0], shares[1] * moves[1]
-    db = (1 - shares[0] - shares[1]) * 2 * blue * 6**-0.5
-    da, total = (dr - dg) * 0.5**0.5, dr + dg + db
-    return gain * (da - a * total), gain * ((2 * db - dr - dg) * 6**-0.5 - b * total)
+def _tinted(a: float, b: float, red: float, blue: float) -> tuple[float, float]:
+    """How a chromaticity moves as the logarithms of the gains move along its two axes."""
+    r, g = 1 / 3 + a * RED_AXIS - b * BLUE_AXIS, 1 / 3 - a * RED_AXIS - b * BLUE_AXIS
+    dr = r * (red * RED_AXIS - blue * BLUE_AXIS)
+    dg = g * (-red * RED_AXIS - blue * BLUE_AXIS)
+    db = (1 - r - g) * 2 * blue * BLUE_AXIS
+    total = dr + dg + db
+    return (dr - dg) * RED_AXIS - a * total, (2 * db - dr - dg) * BLUE_AXIS - b * total
+
+
+@leaf
+def _tone_tangents(vector: np.ndarray, first: int, out: np.ndarray) -> None:
+    """Write the tangents of the tones in the cell that begins at element ``first``."""
+    cover = vector[first + OUTLINE * TONE_CELLS] / TONE_WEIGHTS[OUTLINE]
+    i, j = first + RED * TONE_CELLS, first + BLUE * TONE_CELLS
+    unit = CHROMA * TONE_WEIGHTS[RED] * cover + 1e-9
+    for k in (_AT.red_gain, _AT.blue_gain):
+        red = float(k == _AT.red_gain)
+        da, db = _tinted(vector[i] / unit, vector[j] / unit, red, 1 - red)
+        out[k, i], out[k, j] = _GAIN * unit * da, _GAIN * unit * db
+    for k in (i, j):
+        out[_AT.saturation, k] = _SATURATION * vector[k]
+    i, lit = first + BRIGHTNESS * TONE_CELLS, TONE_WEIGHTS[BRIGHTNESS] * cover
+    out[_AT.contrast, i], out[_AT.level, i] = _CONTRAST * vector[i], _LEVEL * lit
+    out[_AT.slope_across, i] = _SLOPE * lit * _CENTRES[0, i]
+    out[_AT.slope_down, i] = _SLOPE * lit * _CENTRES[1, i]
 
 
 @inner
@@ -150,25 +170,4 @@ def tangents_of(described: np.ndarray, lift: np.ndarray, rolls: bool, out: np.nd
             out[k, i] = 0
     for row in range(TONE_CELLS):
         for column in range(TONE_CELLS):
-            first = EDGES + row * PLANES * TONE_CELLS + column
-            cover = vector[first + OUTLINE * TONE_CELLS] / TONE_WEIGHTS[OUTLINE]
-            i, j, full = (
-                first + RED * TONE_CELLS,
-                first + BLUE * TONE_CELLS,
-                TONE_WEIGHTS[RED] * cover,
-            )
-            a, b = vector[i] / (CHROMA * full + 1e-9), vector[j] / (CHROMA * full + 1e-9)
-            out[_AT.red_gain, i], out[_AT.red_gain, j] = _tinted(
-                a, b, 1.0, 0.0, _GAIN * CHROMA * full
-            )
-            out[_AT.blue_gain, i], out[_AT.blue_gain, j] = _tinted(
-                a, b, 0.0, 1.0, _GAIN * CHROMA * full
-            )
-            out[_AT.saturation, i], out[_AT.saturation, j] = (
-                _SATURATION * vector[i],
-                _SATURATION * vector[j],
-            )
-            i, lit = first + BRIGHTNESS * TONE_CELLS, TONE_WEIGHTS[BRIGHTNESS] * cover
-            out[_AT.contrast, i], out[_AT.level, i] = _CONTRAST * vector[i], _LEVEL * lit
-            out[_AT.slope_across, i] = _SLOPE * lit * _CENTRES[0, i]
-            out[_AT.slope_down, i] = _SLOPE * lit * _CENTRES[1, i]
+            _tone_tangents(vector, EDGES + row * PLANES * TONE_CELLS + column, out)

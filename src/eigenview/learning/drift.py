@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from eigenview.core.axes import MOST_AXES
-from eigenview.core.compiled import brief, f32
+from eigenview.core.compiled import brief
+from eigenview.core.linear import dot
 from eigenview.core.packed import project, quantise
 from eigenview.core.spline import evaluate
 from eigenview.imaging.features.builtin import EDGES, drift_tangent
@@ -38,14 +39,9 @@ def drift(
         drift_tangent(vector, which, tangent)
         rescale(tangent, 1.0)
         quantise(tangent, whole)
-        inside, along, apart = project(packed.basis, whole), f32(0), 1.0
-        for i in range(EDGES):
-            along += tangent[i] * vector[i]
+        inside, apart = project(packed.basis, whole), 1.0
+        along = dot(tangent, vector) - dot(inside, points[0])
         for each in range(len(points)):
-            overlap = f32(0)
-            for i in range(len(inside)):
-                overlap += inside[i] * points[each, i]
-            along -= overlap if each == 0 else f32(0)
-            apart -= overlap**2
+            apart -= dot(inside, points[each]) ** 2
         total += along**2 / max(apart, _LEAST_APART)
     return np.sqrt(total)

@@ -151,14 +151,9 @@ class Index:
         nearest["manifold"] = appearance
         return nearest
 
-    def drift(
-        self, appearance: int, place: Sequence[float], vectors: np.ndarray, row: int
-    ) -> float:
-        """How much of the residual at a place a moved camera would explain. See ``drift.py``."""
-        return self._drift(appearance, place, vectors, row)
-
     @cached_property
-    def _drift(self) -> Callable[[int, Sequence[float], np.ndarray, int], float]:
+    def drift(self) -> Callable[[int, Sequence[float], np.ndarray, int], float]:
+        """The function of ``drift.py``, for an appearance, a place, some vectors and a row."""
         sample = self._typed, 0, (0.0,) * MOST_AXES, np.empty((0, 0), np.float32), 0
         return partial(specialised(drift, sample), self._typed)
 

@@ -46,25 +46,23 @@ class RigidObjects(Domain[Cache]):
     def pipeline(self, record: Record, cache: Cache) -> Pipeline:
         settings, geometry = self.settings, record.regions.geometry
         entries, clutter = entries_of(cache.appearances), Clutter(record, cache, settings)
-        calibrate, second_shoot = calibrated(cache, record.cell), settings.align
-        aligners = []
+        calibrate, aligners = calibrated(cache, record.cell), []
+        second_look = SecondLook(geometry["backdrop"], platter=settings.platter)
         if settings.aligns:
             aligners.append(SecondShoot(cache, record.cell, calibrate, flat=settings.rotations))
-        wanders = second_shoot and not record.cell.camera
+        refiners = label_doubts(record)
+        if settings.align and not record.cell.camera:
+            refiners += off_centre(cache.appearances)
         plain = Pipeline(
             find=Reader(record, {False: self._on_backdrop(0), True: WholeImage(settings.size)}),
             describe=partial(_described, self.extractor),
             match=Matcher(cache.index, calibrate, rerank=settings.rerank),
             aligners=aligners,
-            checks=arc_checks(cache) if second_shoot else [],
+            checks=arc_checks(cache) if settings.align else [],
             judge=Judge(entries, geometry, RIGID_ODDS),
-            retries=[
-                SecondLook(geometry["backdrop"], platter=settings.platter),
-                clutter.retry,
-                without_backdrop,
-            ],
+            retries=[second_look, clutter.retry, without_backdrop],
             search=clutter.search,
-            refiners=[*label_doubts(record), *(off_centre(cache.appearances) if wanders else [])],
+            refiners=refiners,
         )
         return in_cell(plain, record, cache, entries, settings)
 

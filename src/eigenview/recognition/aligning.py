@@ -25,12 +25,14 @@ from eigenview.recognition.pipeline import Pipeline
 from eigenview.recognition.reasons import Reason
 
 # These were chosen on the odd objects of COIL-100 and on the second shoots.
-_STILL = 0.014  # a roll of half a degree gives this distance; under it, nothing is tested
+_STILL = 0.015  # a roll of half a degree gives this distance; under it, nothing is tested
 _DRIFT, _DRIFT_IN_GAPS = 0.01, 0.25  # chance gives no more, with a share of what gaps add
 # A lesser drift widens the error bars: by so many times its share of the distance, if that is more
 # than chance gives.
 _WIDENING, _CHANCE_SHARE = 6.5, 0.2
-_DOUBLING_GAP = 0.12  # gaps that add this distance widen an aligned error bar by as much again
+# Where the gaps between views add this distance, a plain fit that is known is the better one, and
+# an aligned fit's error bar grows by as much again.
+_WIDE_GAP = 0.12
 _NINE_IN_TEN = 1.645  # standard deviations
 # What could go to a rival: a share of the squared distance, and what resampling and blur add.
 _NOISE_SHARE, _LEAST_NOISE = 0.6, 0.03
@@ -59,7 +61,7 @@ class SecondShoot:
     """An aligner for one model. ``calibrate`` gives its plain fits their error bars."""
 
     def __init__(self, cache: Cache, cell: Cell, calibrate: Calibrate, *, flat: bool) -> None:
-        self._plain, self._calibrate = cache.index, calibrate
+        self._drift, self._calibrate = cache.index.drift, calibrate
         self._index = StructureIndex(cache.structures, [a.samples for a in cache.appearances])
         self._reaches = [cell.factors("plain", a.object).reach for a in cache.appearances]
         self._allowances = [Allowance.of(each, flat=flat) for each in cache.structures]
@@ -67,7 +69,7 @@ class SecondShoot:
         expectations = cache.calibration.expectations
         self._close = [each.close.tolist() for each in expectations]
         self._gaps = [each.gaps.tolist() for each in expectations]
-        self._drifts = [
+        self._by_chance = [
             np.hypot(_DRIFT, _DRIFT_IN_GAPS * each.gaps).tolist() for each in expectations
         ]
 
@@ -80,10 +82,10 @@ class SecondShoot:
             return plain
         number, sample, distance = best.appearance, best.sample, best.distance
         gap = self._gaps[number][sample]
-        sparse = not self._dense[number]  # then a plain fit that is known is the better one
+        sparse = gap > _WIDE_GAP or not self._dense[number]
         if best.normalised_distance <= 1 and (sparse or distance <= self._close[number][sample]):
-            drift = self._plain.drift(number, best.place, description.for_pose, plain.row)
-            if drift < self._drifts[number][sample] or sparse:
+            drift = self._drift(number, best.place, description.for_pose, plain.row)
+            if drift < self._by_chance[number][sample] or sparse:
                 # Between sparse views, what the spline gets wrong looks like a drift too.
                 share = drift / hypot(distance, gap)
                 if share < _CHANCE_SHARE:
@@ -96,6 +98,8 @@ class SecondShoot:
         candidates = list(dict.fromkeys(fit.appearance for fit in plain.fits))
         records = self._index.align(candidates, patch)
         aligned = sorted(map(_Aligned._make, _read_aligned(records)), key=attrgetter("distance"))
+        if not aligned:
+            return plain
         fits = [self._fit(each, best) for each in aligned]
         cause = self._cause(aligned[0])
         before, after = best.normalised_distance, fits[0].normalised_distance
@@ -105,18 +109,16 @@ class SecondShoot:
 
     def _fit(self, aligned: _Aligned, plain: Fit) -> Fit:
         number, sample, distance, place, sensitivity, overrun, *_ = aligned
-        gap, change, misfit = (
-            self._gaps[number][sample],
-            Change(*aligned.change),
-            Misfit(*aligned.misfit),
+        gap, misfit = self._gaps[number][sample], Misfit(*aligned.misfit)
+        whole, detail = self._allowances[number].excess(
+            distance, Change(*aligned.change), misfit, gap
         )
-        whole, detail = self._allowances[number].excess(distance, change, misfit, gap)
         if number == plain.appearance:  # what was known stays so, unless its print differs
             whole = min(whole, plain.normalised_distance * self._reaches[number])
         normalised = max(whole, detail) / self._reaches[number]
         variance = _NOISE_SHARE * distance**2 + _LEAST_NOISE**2
         fit = self._calibrate(0, number, sample, distance, variance, place, sensitivity, overrun)
-        factor = hypot(1, gap / _DOUBLING_GAP)
+        factor = hypot(1, gap / _WIDE_GAP)
         widths = [
             hypot(factor * width, _NINE_IN_TEN * undecided)
             for width, undecided in zip(fit.half_widths, aligned.undecided, strict=False)

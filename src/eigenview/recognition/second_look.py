@@ -40,7 +40,7 @@ class SecondLook:
         if found is attempt.found and observations == attempt.observations:
             return attempt
         decisions = pipeline.decide_all(found, observations, request)
-        if _nearest(decisions) < _nearest(attempt.decisions):
+        if _nearest(decisions) <= _nearest(attempt.decisions):
             return Attempt(found, observations, decisions)
         return attempt
 
@@ -59,16 +59,14 @@ class SecondLook:
 def without_backdrop(pipeline: Pipeline, attempt: Attempt, request: Request) -> Attempt:
     """A last retry, which only says why regions have no name if they cannot have been outlined."""
     found, _, decisions = attempt
-    lost = [
-        i for i, each in decisions.items() if each.status in ("unknown", "cut") and not each.object
-    ]
+    lost = {
+        i: each for i, each in decisions.items() if each.status != "ambiguous" and not each.object
+    }
     if not lost or request.cropped or has_plain_backdrop(found.picture):
         return attempt
+    decide, tolerance = pipeline.judge.decide, request.tolerance
     explained = {
-        i: pipeline.judge.decide(
-            decisions[i].observation.but(cause="no_backdrop"), request.tolerance
-        )
-        for i in lost
+        i: decide(each.observation.but(cause="no_backdrop"), tolerance) for i, each in lost.items()
     }
     return attempt._replace(decisions=decisions | explained)
 

@@ -19,6 +19,7 @@ PLANES, EDGE_CELLS, TONE_CELLS = 4, 16, 8
 EDGES = PLANES * EDGE_CELLS**2
 LENGTH = EDGES + PLANES * TONE_CELLS**2
 BRIGHTNESS, RED, BLUE, OUTLINE = range(PLANES)
+RED_AXIS, BLUE_AXIS = 2**-0.5, 6**-0.5  # make R - G and 2B - R - G orthonormal
 
 # These were chosen on the odd objects of COIL-100 and on the second shoots. None is critical.
 _DARK = 0.4  # is added before the logarithm, against the object's mean, to quieten its shadows
@@ -69,8 +70,8 @@ def logarithm(patch: np.ndarray) -> np.ndarray:
             r, g, b = red[y, x], green[y, x], blue[y, x]
             gain = f32(CHROMA) / (f32(r) + f32(g) + f32(b) + dim)
             planes[BRIGHTNESS, row, column] = (logs[r] + logs[g] + logs[b]) * f32(1 / 3)
-            planes[RED, row, column] = (f32(r) - f32(g)) * f32(0.5**0.5) * gain
-            planes[BLUE, row, column] = (f32(2) * f32(b) - f32(r) - f32(g)) * f32(6**-0.5) * gain
+            planes[RED, row, column] = (f32(r) - f32(g)) * f32(RED_AXIS) * gain
+            planes[BLUE, row, column] = (f32(2) * f32(b) - f32(r) - f32(g)) * f32(BLUE_AXIS) * gain
             planes[OUTLINE, row, column] = min(f32(matte[y, x]) * f32(1 / _SOLID), f32(1))
     return planes
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from eigenview.core.compiled import compiled, f32, inner, leaf, u64
-from eigenview.core.linear import solve
+from eigenview.core.linear import dot, solve
 from eigenview.imaging.registration.pyramid import Layer, sample
 
 # The freedoms of a pattern make the vector that is solved for, and these are its axes. A pattern is
@@ -62,14 +62,6 @@ class Pattern(NamedTuple):
 
 
 @leaf
-def _dot(first: np.ndarray, second: np.ndarray) -> float:
-    total = f32(0)
-    for i in range(len(first)):
-        total += first[i] * second[i]
-    return total
-
-
-@leaf
 def _centre(values: np.ndarray) -> None:
     total = 0.0
     for i in range(len(values)):
@@ -118,14 +110,14 @@ def _described(
     # What a change of gain or offset could explain is no evidence of a shift.
     rows, hessian = planes.reshape(7, channels * count), np.empty((6, 6))
     _centre(rows[0])
-    length = np.sqrt(_dot(rows[0], rows[0])) + 1e-12
+    length = np.sqrt(dot(rows[0], rows[0])) + 1e-12
     for k in range(7):
         _centre(rows[k])
-        along = _dot(rows[k], rows[0]) if k else f32(0)
+        along = dot(rows[k], rows[0]) if k else f32(0)
         for i in range(rows.shape[1]):
             rows[k, i] = (rows[k, i] - along * rows[0, i]) * f32(1 / length)
         for j in range(1, k + 1):
-            hessian[k - 1, j - 1] = hessian[j - 1, k - 1] = _dot(rows[k], rows[j])
+            hessian[k - 1, j - 1] = hessian[j - 1, k - 1] = dot(rows[k], rows[j])
     contrast, roughness = length / np.sqrt(rows.shape[1]), _roughness(planes[0], neighbours)
     return points, rows, hessian, neighbours, cell, contrast, roughness
 
@@ -261,17 +253,17 @@ def align(
         for _ in range(_MOST_STEPS):
             sample(layer, warp_of(trial), pattern.points, seen)
             _centre(flat)
-            gain = f32(1 / np.sqrt(_dot(flat, flat) + 1e-6 * len(flat)))
+            gain = f32(1 / np.sqrt(dot(flat, flat) + 1e-6 * len(flat)))
             for i in range(len(flat)):
                 flat[i] *= gain
-            score = _dot(flat, pattern.rows[0])
+            score = dot(flat, pattern.rows[0])
             if score < best - 0.02 * (1 - best):
                 break
             best = placement.score = score
             for a in range(FREEDOMS):
                 placement.freedoms[a] = trial[a]
             for k in range(6):
-                pulls[k] = _dot(flat, pattern.rows[k + 1])
+                pulls[k] = dot(flat, pattern.rows[k + 1])
             if _step(pattern, pulls, trial, limits) < settled * (1.0001 - score):
                 for a in range(FREEDOMS):
                     placement.freedoms[a] = trial[a]
