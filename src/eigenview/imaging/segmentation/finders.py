@@ -9,16 +9,15 @@ from itertools import starmap
 
 import numpy as np
 
-from eigenview.core.compiled import brief, compiled
+from eigenview.core.compiled import brief
 from eigenview.core.records import Value
 from eigenview.imaging.detections import Detection
-from eigenview.imaging.regions import GEOMETRY, Outline, Regions, clipped, cut, measure, of_box
-from eigenview.imaging.resample import part, shrink
+from eigenview.imaging.regions import Outline, Regions, clipped, cut, measure, of_box
+from eigenview.imaging.resample import shrink
 from eigenview.imaging.scene import Picture
 from eigenview.imaging.segmentation import detected
-from eigenview.imaging.segmentation.bars import between_bars
 from eigenview.imaging.segmentation.plain import plain_colour
-from eigenview.imaging.segmentation.segment import Segment, segment
+from eigenview.imaging.segmentation.segment import segment
 
 _UNKNOWN, _BLACK = np.zeros(0, np.float32), np.zeros(3, np.float32)  # colours of a backdrop
 _ALL_OF_THE_BOX = (Outline(None),)
@@ -154,7 +153,7 @@ class OnBackdrop:
     def _regions(
         self, picture: Picture, source: np.ndarray, pixels: np.ndarray, colour: np.ndarray
     ) -> Found:
-        segments, patches, geometry = _cut_out(
+        segments, patches, geometry = segment(
             source,
             self.threshold,
             self.soft,
@@ -214,42 +213,3 @@ class OnBackdrop:
 
 def _wholes(found: Found) -> list[Outline]:
     return [each for each in found.outlines if each.cluster < 0]
-
-
-@compiled
-def _cut_out(
-    source: np.ndarray,
-    threshold: float,
-    soft: bool,
-    colour: np.ndarray,
-    pixels: np.ndarray,
-    by_moments: bool,
-    size: int,
-    margin: int,
-) -> tuple[list[Segment], np.ndarray, np.ndarray]:
-    """Segment ``source``, and cut what it shows out of ``pixels``.
-
-    If the backdrop's ``colour`` is known, ``source`` is a matte already.
-    """
-    given = len(colour) > 0
-    height, width, channels = pixels.shape
-    x, y, _, _ = box = (0, 0, width, height) if given else between_bars(pixels)
-    source, pixels = part(source, box), part(pixels, box)
-    segments, backdrop = segment(source, threshold, soft, given)
-    full = size + 2 * margin
-    patches = np.empty((len(segments), channels + 1, full, full), np.uint8)
-    records = np.zeros(len(segments), GEOMETRY)
-    for i, (matte, left, top, cluster) in enumerate(segments):
-        geometry = records[i]
-        geometry.frame[0], geometry.frame[1] = box[2:]  # a bar cuts as the frame does
-        for c in range(3):
-            geometry.backdrop[c] = colour[c] if given else backdrop[c]
-        measure(matte, left, top, by_moments, geometry)
-        if geometry.area:
-            cut(pixels, matte, left, top, geometry, size, 1.0, patches[i])
-        geometry.frame[0], geometry.frame[1] = width, height
-        for axis, shift in enumerate((x, y)):
-            geometry.centre[axis] += shift
-            geometry.box[axis] += shift
-        segments[i] = matte, left + x, top + y, cluster
-    return segments, patches, records

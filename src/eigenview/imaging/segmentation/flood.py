@@ -1,8 +1,8 @@
 """Tell objects from light by their edges: an object is bounded by sharp ones, and light is smooth.
 
 The backdrop is whatever a flood from the frame's border reaches without crossing an edge. The
-constants were chosen by eye on photographs of cloth, glare and metal, and
-those of the quick test so that the objects of COIL seldom need the flood.
+constants were chosen by eye on photographs of cloth, glare and metal. Those of the quick test
+were chosen so that the objects of COIL seldom need the flood.
 """
 
 from typing import NamedTuple
@@ -184,6 +184,22 @@ def grown(marks: np.ndarray, steps: int, within: np.ndarray) -> np.ndarray:
 
 
 @inner
+def _eroded(marks: np.ndarray) -> np.ndarray:
+    """The marked cells whose four neighbours are marked too."""
+    rows, columns = marks.shape
+    out = np.empty_like(marks)
+    for y in range(rows):
+        above, below = max(y - 1, 0), min(y + 1, rows - 1)
+        for x in range(columns):
+            out[y, x] = marks[above, x] & marks[y, x] & marks[below, x]
+        for x in range(u64(columns - 1)):
+            out[y, x] &= marks[y, x + u64(1)]
+        for x in range(u64(columns - 1)):
+            out[y, x + u64(1)] &= marks[y, x]
+    return out
+
+
+@inner
 def _in_the_open(walls: np.ndarray, smooth: np.ndarray) -> np.ndarray:
     """1 for the smooth cells from which two sides of the frame can be seen past all walls."""
     rows, columns = walls.shape
@@ -219,7 +235,8 @@ def _from_the_border(passable: np.ndarray, standing: np.ndarray, faint: float) -
     reached = np.zeros((rows, columns), np.uint8)
     for i in range(len(runs)):
         if seeded[pieces[i]]:
-            reached[runs[i, 0], runs[i, 1] : runs[i, 2] + 1] = 1
+            for column in range(u64(runs[i, 1]), u64(runs[i, 2] + 1)):
+                reached[u64(runs[i, 0]), column] = 1
     return reached
 
 
@@ -258,7 +275,9 @@ def flood(
     # It runs only a little way between walls, or one gap in an outline would let it all in.
     reached = _from_the_border(_in_the_open(walls, smooth), standing, max(core, f32(found)))
     # Nor does it pass a gap one cell wide.
-    narrow = grown(smooth ^ np.uint8(1), i64(1), np.ones_like(smooth))
-    smooth = grown(narrow ^ np.uint8(1), i64(1), smooth) | reached
+    smooth = grown(_eroded(smooth), i64(1), smooth)
+    for y in range(rows):
+        for x in range(columns):
+            smooth[y, x] |= reached[y, x]
     reached = grown(reached, i64(_INLET), smooth)
     return Flood(reached, smooth, edges, max(strong, f32(_OWN * height)))

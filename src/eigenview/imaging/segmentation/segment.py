@@ -7,8 +7,9 @@ soft matte are far steadier than those of a hard mask.
 
 import numpy as np
 
-from eigenview.core.compiled import f32, i32, inner
-from eigenview.imaging.resample import shrink
+from eigenview.core.compiled import compiled, f32, i32, inner, u64
+from eigenview.imaging.regions import GEOMETRY, cut, measure
+from eigenview.imaging.resample import part, shrink
 from eigenview.imaging.segmentation.backdrop import (
     Backdrop,
     contrast,
@@ -16,11 +17,14 @@ from eigenview.imaging.segmentation.backdrop import (
     estimate,
     strength_of,
 )
+from eigenview.imaging.segmentation.bars import between_bars
 from eigenview.imaging.segmentation.flood import doubt_of, flood
 from eigenview.imaging.segmentation.pieces import group, runs_above
 from eigenview.imaging.segmentation.shading import uneven
 
 _CELLS_ACROSS = 100
+_CELL = (3, 16)  # pixels across a cell, at least and at most,
+_FEWEST_CELLS = 24  # unless the shorter side would have fewer cells than this
 _SHOWS_SHADOWS = 45  # on a darker backdrop, a shadow never passes the threshold
 _IN_A_MATTE = 24.0  # a cell of a given matte is part of an object above this
 _RAMP = 3.5  # a soft matte is full at this many times the contrast where it starts
@@ -51,24 +55,10 @@ def _onset(backdrop: Backdrop, strength: float) -> float:
 
 
 @inner
-def _pieces(
-    cells: np.ndarray, backdrop: Backdrop, threshold: float, may_flood: bool
-) -> tuple[Backdrop, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The backdrop, made uneven if need be; the contrasts; and the runs, pieces and clusters."""
-    floor, edges, least_edge = 1.5 + 3 * backdrop.roughness, backdrop.darkest, f32(0)
-    while True:  # at most twice; a loop, since every call is compiled in line
-        standing = contrasts(cells, backdrop)
-        strength = strength_of(standing, floor)
-        found = threshold or max(floor, _onset(backdrop, strength))
-        runs = runs_above(standing, f32(found))
-        peaks, faint = (edges, least_edge) if least_edge else (standing, threshold or 2 * found)
-        labels = group(runs, peaks, f32(faint))
-        doubt = doubt_of(cells, backdrop, standing, strength, runs, labels) if may_flood else 0.0
-        if not doubt:
-            return backdrop, standing, runs, labels[0], labels[1]
-        flooded = flood(cells, backdrop, standing, strength, found)
-        backdrop = uneven(cells, backdrop, flooded, doubt)
-        edges, least_edge, may_flood = flooded.edges, flooded.least_edge, False
+def _cell_of(height: int, width: int) -> int:
+    """The pixels across a cell."""
+    cell = min(max(round(np.sqrt(height * width) / _CELLS_ACROSS), _CELL[0]), _CELL[1])
+    return max(1, min(cell, min(height, width) // _FEWEST_CELLS))
 
 
 @inner
@@ -89,7 +79,9 @@ def _matte(
         if chosen[i]:
             y0, y1 = max(runs[i, 0] - 1, 0), min(runs[i, 0] + 2, rows)
             x0, x1 = max(runs[i, 1] - 1, 0), min(runs[i, 2] + 2, columns)
-            near[y0:y1, x0:x1] = 1
+            for y in range(y0, y1):
+                for column in range(u64(x0), u64(x1)):
+                    near[y, column] = 1
             first_row, last_row = min(first_row, y0), max(last_row, y1)
             first_column, last_column = min(first_column, x0), max(last_column, x1)
     top, left = first_row * cell, first_column * cell
@@ -138,43 +130,103 @@ def _opacity(excess: float, gain: float) -> int:
 
 
 @inner
-def segment(
-    picture: np.ndarray, threshold: float, soft: bool, is_matte: bool
-) -> tuple[list[Segment], np.ndarray]:
-    """Outline everything that stands out from the backdrop; also return the backdrop's colour.
-
-    Pieces that lie close together are outlined as one, and then each alone: only recognition
-    can tell one object in two pieces from two objects. A ``threshold`` above 0 fixes the
-    contrast at which an object begins, and ``is_matte`` says that the picture is a matte already.
-    """
-    height, width, channels = picture.shape
-    threshold = _IN_A_MATTE if is_matte else threshold
-    cell = min(max(round(np.sqrt(height * width) / _CELLS_ACROSS), 3), 16)
-    cell = max(1, min(cell, min(height, width) // 24))
-    cells = np.empty((channels, height // cell, width // cell), np.uint8)
-    shrink(picture, cell, cells)
-    backdrop = estimate(np.zeros(cells.shape, np.uint8) if is_matte else cells)
-    # On a dark backdrop, a hard outline is a plain threshold, as in the published method.
-    may_flood = not is_matte and (soft or backdrop.colour[1] > _SHOWS_SHADOWS)
-    backdrop, standing, runs, pieces, clusters = _pieces(cells, backdrop, threshold, may_flood)
-
+def _outlines(
+    picture: np.ndarray,
+    backdrop: Backdrop,
+    standing: np.ndarray,
+    runs: np.ndarray,
+    labels: tuple[np.ndarray, np.ndarray],
+    threshold: float,
+    soft: bool,
+    is_matte: bool,
+) -> list[Segment]:
+    """Outline each cluster as one, and then each of its pieces if there are several."""
+    pieces, clusters = labels
+    cell, chosen = _cell_of(len(picture), picture.shape[1]), np.empty(len(runs), np.bool_)
     outlines: list[Segment] = []
-    chosen = np.empty(len(runs), np.bool_)
     for cluster in range(len(runs)):
         if pieces[cluster] != cluster or clusters[cluster] != cluster:
             continue
-        members = [-1]  # the whole cluster, then its pieces if there are several
+        count, whole = 0, len(outlines)
         for i in range(len(runs)):
-            if pieces[i] == i and clusters[i] == cluster:
-                members.append(i)
-        whole = len(outlines)
-        for piece in members[: 1 if len(members) == 2 else len(members)]:
+            count += pieces[i] == i and clusters[i] == cluster
+        for piece in range(-1, len(runs) if count > 1 else 0):  # -1 is the whole cluster
+            if piece >= 0 and (pieces[piece] != piece or clusters[piece] != cluster):
+                continue
             for i in range(len(runs)):
-                chosen[i] = clusters[i] == cluster and piece in (-1, pieces[i])
+                chosen[i] = clusters[i] == cluster and (piece < 0 or piece == pieces[i])
             onset = _onset(backdrop, _strength(standing, runs, chosen))
             onset = threshold or max(onset, 1.5 * backdrop.roughness) * (1.0 if soft else 1.5)
             ramp = (onset, onset * _RAMP if soft else onset + 1e-3)
             ramp = (0.0, 254.9) if is_matte else ramp
             matte, left, top = _matte(picture, backdrop, cell, runs, chosen, ramp)
             outlines.append((matte, left, top, -1 if piece < 0 else whole))
-    return outlines, backdrop.colour
+    return outlines
+
+
+# Numba optimises a callee again in each caller above it. So all the steps are called from here:
+# with two more levels between this and the flood, it takes half as long again to compile.
+@compiled
+def segment(
+    source: np.ndarray,
+    threshold: float,
+    soft: bool,
+    colour: np.ndarray,
+    pixels: np.ndarray,
+    by_moments: bool,
+    size: int,
+    margin: int,
+) -> tuple[list[Segment], np.ndarray, np.ndarray]:
+    """Outline everything that stands out in ``source``, and cut it out of ``pixels``.
+
+    Pieces that lie close together are outlined as one, and then each alone: only recognition
+    can tell one object in two pieces from two objects. A ``threshold`` above 0 fixes the
+    contrast at which an object begins. If the backdrop's ``colour`` is known, ``source`` is a
+    matte already.
+
+    Returns:
+        The outlines, and the patch and the ``GEOMETRY`` record of each.
+    """
+    is_matte, (height, width, channels) = len(colour) > 0, pixels.shape
+    threshold = _IN_A_MATTE if is_matte else threshold
+    x, y, across, down = box = (0, 0, width, height) if is_matte else between_bars(pixels)
+    source, pixels, cell = part(source, box), part(pixels, box), _cell_of(down, across)
+    cells = np.empty((source.shape[2], down // cell, across // cell), np.uint8)
+    shrink(source, cell, cells)
+    backdrop = estimate(np.zeros(cells.shape, np.uint8) if is_matte else cells)
+
+    # On a dark backdrop, a hard outline is a plain threshold, as in the published method.
+    may_flood = not is_matte and (soft or backdrop.colour[1] > _SHOWS_SHADOWS)
+    floor, edges, least_edge = 1.5 + 3 * backdrop.roughness, backdrop.darkest, f32(0)
+    while True:  # against an even backdrop; then, if that is in doubt, against an uneven one
+        standing = contrasts(cells, backdrop)
+        strength = strength_of(standing, floor)
+        found = threshold or max(floor, _onset(backdrop, strength))
+        runs = runs_above(standing, f32(found))
+        peaks, faint = (edges, least_edge) if least_edge else (standing, threshold or 2 * found)
+        labels = group(runs, peaks, f32(faint))
+        doubt = doubt_of(cells, backdrop, standing, strength, runs, labels) if may_flood else 0.0
+        if not doubt:
+            break
+        flooded = flood(cells, backdrop, standing, strength, found)
+        backdrop = uneven(cells, backdrop, flooded, doubt)
+        edges, least_edge, may_flood = flooded.edges, flooded.least_edge, False
+    segments = _outlines(source, backdrop, standing, runs, labels, threshold, soft, is_matte)
+
+    full = size + 2 * margin
+    patches = np.empty((len(segments), channels + 1, full, full), np.uint8)
+    records = np.zeros(len(segments), GEOMETRY)
+    for i, (matte, left, top, cluster) in enumerate(segments):
+        geometry = records[i]
+        geometry.frame[0], geometry.frame[1] = across, down  # a bar cuts as the frame does
+        for c in range(3):
+            geometry.backdrop[c] = colour[c] if is_matte else backdrop.colour[c]
+        measure(matte, left, top, by_moments, geometry)
+        if geometry.area:
+            cut(pixels, matte, left, top, geometry, size, 1.0, patches[i])
+        geometry.frame[0], geometry.frame[1] = width, height
+        for axis, shift in enumerate((x, y)):
+            geometry.centre[axis] += shift
+            geometry.box[axis] += shift
+        segments[i] = matte, left + x, top + y, cluster
+    return segments, patches, records
