@@ -38,10 +38,41 @@ def test_the_outlines_are_the_object(name, how):
     assert len(shares) == len(POSES) and shares.min() > 0.9
 
 
+@pytest.mark.parametrize(("name", "step"), [("mug", 30), ("mug", 60), ("bottle", 45)])
+def test_a_plain_body_is_kept_between_sparse_views(name, step):
+    assert overlaps(learn_in_room([name], range(0, 360, step)), name).min() > 0.9
+
+
+@pytest.mark.parametrize("count", [1, 8])
+@pytest.mark.parametrize("kind", ["slope", "mottled"])
+def test_an_object_that_stands_clear_of_an_uneven_backdrop_needs_no_room(kind, count):
+    mottle = cv2.GaussianBlur(np.random.default_rng(0).normal(size=SIZE[::-1]), (0, 0), 10)
+    levels = {"slope": np.linspace(60, 180, SIZE[0]), "mottled": 120 + 15 * mottle / mottle.std()}
+
+    def picture(pose, shift=0):
+        toy, mask = (np.roll(f("duck", pose), shift, 1) for f in (in_room, true_mask))
+        return np.where(mask[:, :, None], toy, levels[kind][..., None]).astype(np.uint8)
+
+    poses = range(0, 45 * count, 45)
+    learned = eigenview.learn(list(map(picture, poses)), objects="duck", parameters={"pose": poses})
+    assert learned.record.rooms == []
+    assert learned.recognize(picture(0, shift=-40))[0].object == "duck"
+
+
+def test_a_box_in_a_remembered_room(toys):
+    picture = in_room("duck", 52)
+    x, y, width, height = cv2.boundingRect(true_mask("duck", 52).astype(np.uint8))
+    boxes = [(x, y, width, height), (5, 5, 40, 40), (x - 20, y - 20, width + 40, height + 40)]
+    tight, elsewhere, loose = toys.recognize(picture, boxes=boxes)
+    assert_is([tight], "duck", 52)
+    assert elsewhere.object is None and loose == tight
+
+
 def test_a_platter_with_a_grain_is_left_out_unless_it_is_wanted():
     assert overlaps(learn_in_room(["house on wood"], platter=None), "house").min() > 0.9
-    kept = learn_in_room(["house on wood"], options={"platter": False}, platter=None)
-    assert overlaps(kept, "house").max() < 0.7
+    for room in (0, 1):
+        kept = learn_in_room(["house on wood"], options={"platter": False}, platter=None, room=room)
+        assert overlaps(kept, "house").max() < 0.7
 
 
 def test_a_bystander_and_a_passing_hand_are_not_the_object():

@@ -32,6 +32,7 @@ _TURNING = ("pose", "rotation")  # along these axes, the camera and the lamp sta
 # Of the frame's border. COIL's objects cover up to 0.25, shoulders 0.35, and a desk 0.5.
 _MOST_COVERED = 0.4
 _SIDES_COVERED = 0.12  # the same of its top and sides, by a subject that reaches in from below
+_WHOLE_EDGE = 0.9  # a region that covers this share of an edge runs from corner to corner
 _RIVAL = 0.05  # a second region with this share of the largest one's area may be the object
 _SAME_OUTLINE = 0.6  # the overlap at which a room adds nothing to what a plain backdrop gives
 _CAUSES: dict[Failure, str] = {
@@ -90,7 +91,8 @@ def is_bare(picture: Picture) -> bool:
 def backdrop_of(samples: Iterable[Sample]) -> Backdrop:
     """What is behind an object. It is busy only if it is so in every sample.
 
-    It is doubtful if it seems plain, but the largest region may hold a part of a room.
+    It is doubtful if it seems plain, but the largest region may hold a part of a room; or if it
+    does not seem plain, but one region stands clear of it all the same.
     """
     seen: list[Sample] = []
     busy = True
@@ -101,8 +103,10 @@ def backdrop_of(samples: Iterable[Sample]) -> Backdrop:
         busy = busy and (sample.covered() > _MOST_COVERED or not has_plain_backdrop(sample.picture))
         if not busy and len(seen) >= _JUDGED:
             break
+    if not seen:
+        return "plain"
     if busy:
-        return "busy" if seen else "plain"
+        return "doubtful" if all(map(_stands_clear, seen)) else "busy"
     stays = any(
         max(abs(a - b) for a, b in zip(box, other, strict=True)) <= 1
         for one, another in combinations([_fixtures(each.found) for each in seen], 2)
@@ -128,10 +132,16 @@ def _fixtures(found: Found) -> list[list[int]]:
     return boxes
 
 
+def _stands_clear(sample: Sample) -> bool:
+    """Whether one region stands out, with no rival and away from the frame's edges."""
+    found = sample.found
+    return bool(found.outlines) and not any(sample.contacts) and not _has_a_rival(found)
+
+
 def _spans_an_edge(sample: Sample) -> bool:
     """Whether the largest region runs from corner to corner, as a desk does."""
     shares = sample.contacts
-    return any(shares[i] > 0.9 and shares[i - 1] and shares[i - 3] for i in range(4))
+    return any(shares[i] > _WHOLE_EDGE and shares[i - 1] and shares[i - 3] for i in range(4))
 
 
 def _has_a_rival(found: Found) -> bool:

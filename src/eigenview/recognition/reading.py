@@ -5,12 +5,12 @@ from copy import copy
 
 from eigenview.core.errors import ImageError
 from eigenview.files.images import describe
-from eigenview.imaging.detections import read_mask
+from eigenview.imaging.detections import Detection, read_mask
 from eigenview.imaging.scene import Picture
 from eigenview.imaging.segmentation.finders import Finder, Found
 from eigenview.learning.record import Record
 from eigenview.learning.surroundings import is_bare
-from eigenview.recognition.remembered import RememberedRooms
+from eigenview.recognition.remembered import RememberedRooms, is_boxed
 from eigenview.recognition.request import Query, Request
 
 # Raises an ImageError for a picture, of this name, that the model cannot use.
@@ -53,20 +53,29 @@ class Reader:
             guard(picture, describe(image))
         if picture.pixels.shape[2] != self._channels:
             picture = picture.with_channels(self._channels)
-        if detections is None and self._rooms and (seen := self._in_a_room(picture, request)):
+        seen = self._rooms and self._in_a_room(picture, detections, request)
+        if detections is None and seen:
             found = [seen]
         elif detections is None:
             # What a search looks through is all of the picture.
             found = [self._finders[request.cropped or bool(request.scales)](picture)]
         else:
             finder, name = self.finder(request), describe(image)
-            found = [finder(picture.showing(each, name)) for each in detections]
+            singled = (picture.showing(each, name) for each in detections)
+            found = [seen if seen and is_boxed(seen, each) else finder(each) for each in singled]
         if picture is not given and self._channels == 3:
             self._refuse_grey(found, describe(image))
         return found
 
-    def _in_a_room(self, picture: Picture, request: Request) -> Found | None:
-        """What the user says of a picture comes before what the model remembers."""
+    def _in_a_room(
+        self, picture: Picture, detections: Sequence[Detection] | None, request: Request
+    ) -> Found | None:
+        """What the user says of a picture comes before what the model remembers.
+
+        A box says where an object is, but gives no outline, so it still needs the room.
+        """
+        if detections is not None and all(each.mask is not None for each in detections):
+            return None
         if self._rooms is None or request.cropped or request.scales or not is_bare(picture):
             return None
         return self._rooms(self._finders[False], picture)

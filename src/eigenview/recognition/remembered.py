@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from eigenview.imaging.regions import Regions
+from eigenview.imaging.regions import Regions, clipped
 from eigenview.imaging.rooms.finder import Rooms, cut_out, marked
 from eigenview.imaging.rooms.room import Room
 from eigenview.imaging.scene import Picture
@@ -13,6 +13,9 @@ from eigenview.learning.record import MARGIN, Record
 
 _MOST_TRIED = 4  # rooms that a picture is outlined in, where many objects shared one scene
 _SKETCH = 3  # every so many pixels of a patch are compared
+_SOLID = 200  # a pixel of a matte is wholly of the object above this
+_IN_THE_BOX = 0.6  # of the object's own box, for a tight one to be meant for it
+_OF_THE_BOX = 0.25  # and of a loose one
 
 
 class RememberedRooms:
@@ -58,9 +61,19 @@ class RememberedRooms:
         )
         inside = slice(MARGIN, -MARGIN, 2 * _SKETCH)
         patches = self._regions.patches[views, :, inside, inside]
-        solid = patches[:, -1:] > 200
+        solid = patches[:, -1:] > _SOLID
         seen = picture.pixels[y[:, :, None], x[:, None]].transpose(0, 3, 1, 2)
         return _least_distance(patches[:, :-1] * solid, seen * solid)
+
+
+def is_boxed(found: Found, picture: Picture) -> bool:
+    """Whether a picture's detection is a mere box, drawn round what was found in a room."""
+    if picture.detection is None or picture.detection.mask is not None or not found.outlines:
+        return False
+    left, top, width, height = picture.detection.box
+    x, y, across, down = found.regions.geometry["box"][0].tolist()
+    *_, wide, high = clipped((x - left, y - top, across, down), (width, height))
+    return wide * high >= max(_IN_THE_BOX * across * down, _OF_THE_BOX * width * height)
 
 
 def _least_distance(first: np.ndarray, second: np.ndarray) -> float:

@@ -11,7 +11,10 @@ from eigenview.imaging.rooms.pixels import bins_of, grown, histogram, main_piece
 _SAMPLES = 2000  # colours that each mixture of Gaussians is fitted to
 # If what moves shrinks below this share at times, it is a label or a handle on a round body...
 _COMES_AND_GOES = 0.4
-_MOSTLY_KNOWN = 0.1  # ...unless more of the hull than this has no plate, and so is the body itself
+_BULKY = 0.15  # ...unless it then still fills this share of the hull, with what has no plate
+_SHADES = np.linspace(0.7, 1.1, 9)  # of a round body, from side to side, against its middle
+# Where a round body is sure to be, in shares of the hull. Lower down may be the platter.
+_SEED_DEPTHS, _SEED_RADIUS = (0.15, 0.6), 0.1
 _BELOW = 0.3  # of the hull's width: how far a body may reach below what moves on it
 _TRUSTED = 0.35  # of the way into the hull; further in, the plate may show the object
 _FOREIGN = 0.2  # but not in a colour that is so much rarer on what moves than in the plate
@@ -21,7 +24,13 @@ _SMOOTH = 8.0  # grey levels a pixel; the inside of a neck or a lid is no busier
 
 
 def core_of(
-    stack: np.ndarray, plate: np.ndarray, known: np.ndarray, moving: np.ndarray, hull: np.ndarray
+    stack: np.ndarray,
+    plate: np.ndarray,
+    known: np.ndarray,
+    moving: np.ndarray,
+    hull: np.ndarray,
+    *,
+    platter: bool,
 ) -> np.ndarray:
     """The core's pixels.
 
@@ -31,6 +40,7 @@ def core_of(
         known: Where something does.
         moving: For each picture, where it differs from the plate.
         hull: Of all that changes.
+        platter: Whether there may be one. If not, whatever never stays is of the object.
     """
     import cv2
 
@@ -39,15 +49,15 @@ def core_of(
     from_axis = np.abs(columns - left - width / 2)
     outside = (from_axis > width / 2 + 3) | (rows > top + height + _BELOW * width) | (rows == 0)
     seeds, areas = ~known, moving.sum(axis=(1, 2))
-    round_body = bool(
-        np.quantile(areas, 0.1) < _COMES_AND_GOES * areas.max()
-        and seeds.sum() < _MOSTLY_KNOWN * hull.sum()
-    )
+    least = float(np.quantile(areas, 0.1))
+    round_body = least < _COMES_AND_GOES * areas.max() and least + seeds.sum() < _BULKY * hull.sum()
     if round_body:
         down = np.flatnonzero(hull[:, left + width // 2])
-        upper = (rows > down[0] + 0.15 * len(down)) & (rows < down[0] + 0.6 * len(down))
-        seeds = seeds | (from_axis < min(width, height) / 10) & upper  # below may be the platter
-        own = [stack[moving], plate[seeds]]
+        depth = (rows - down[0]) / len(down)
+        upper = (depth > _SEED_DEPTHS[0]) & (depth < _SEED_DEPTHS[1])
+        seeds = seeds | (from_axis < _SEED_RADIUS * min(width, height)) & upper
+        shades = np.minimum(plate[seeds] * _SHADES[:, None, None], 255).astype(np.uint8)
+        own = [stack[moving], np.vstack(shades)]
     else:
         own = [stack[moving | grown(seeds, -2)]]
     if not (own := [each for each in own if len(each)]):
@@ -56,6 +66,8 @@ def core_of(
     foreign = histogram(stack[moving]) < _FOREIGN * histogram(plate[known & hull])
     outer = known & ((depths <= _TRUSTED * depths.max()) | foreign[bins_of(plate)])
     labels = np.where(seeds, cv2.GC_FGD if round_body else cv2.GC_PR_FGD, cv2.GC_PR_BGD)
+    if not platter:
+        labels[grown(seeds, -2)] = cv2.GC_FGD
     labels[outside] = cv2.GC_BGD
     core = _graph_cut(plate, labels.astype(np.uint8), own, outside if round_body else outer)
     if not (core := main_pieces(core, hull))[hull].any():

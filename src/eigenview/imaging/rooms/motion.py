@@ -65,7 +65,21 @@ def turning(changes: np.ndarray) -> np.ndarray:
     in_line = (gaps < -0.5 * boxes[main, 2:4]).any(axis=1)
     near = gaps.max(axis=1) < _WIDEST_BODY * boxes[main, 2:4].max()
     fellows = in_line & near & (usual > _FELLOW * usual[main]) & (edges <= edges[main])
-    return busy & fellows[things]
+    return _with_the_rest(busy & fellows[things], changes.any(axis=0))
+
+
+def _with_the_rest(often: np.ndarray, ever: np.ndarray) -> np.ndarray:
+    """What changes often, and what adjoins it but changes seldom, as a label does in few views.
+
+    What is joined to the frame's edge may be a hand, and is not added.
+    """
+    import cv2
+
+    ever = often | grown(grown(ever, -1), 1)
+    count, things = cv2.connectedComponents(grown(ever, _NEAR).astype(np.uint8))
+    adjoins = np.bincount(things[often], minlength=count) > 0
+    adjoins[np.r_[things[0], things[-1], things[:, 0], things[:, -1]]] = False
+    return often | (ever & adjoins[things])
 
 
 def hull_of(mask: np.ndarray) -> np.ndarray:

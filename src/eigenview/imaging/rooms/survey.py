@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from eigenview.imaging.regions import Box, clipped
 from eigenview.imaging.rooms import motion
 from eigenview.imaging.rooms.core import core_of, mirrored
 from eigenview.imaging.rooms.grain import without_grain
-from eigenview.imaging.rooms.pixels import grown, reduced, resized, spread_of
+from eigenview.imaging.rooms.pixels import grown, noise_at, reduced, resized, spread_of
 from eigenview.imaging.rooms.plate import filled, grown_plate
 from eigenview.imaging.rooms.room import CLEAR, HIDDEN, LARGEST_PLATE, PROBES, Room, rarities
 
@@ -22,6 +23,9 @@ _OVERVIEW = 240  # pixels along the longer side of the pictures in which motion 
 _SMALLEST = 8  # of those pixels, across what turns
 _LARGEST = 0.75  # of the frame; if more of it keeps changing, the camera moves
 _RESTLESS = 0.3  # and so it does if this share of the edges round about keep changing
+_EDGE = 6.0  # grey levels by which a still pixel may vary, at an edge
+_FILLS_THE_WINDOW = 0.95  # what changes in this share of it leaves no room to set the exposure by
+_ABSENT, _LEAST_OF_HULL = 0.3, 0.03  # in more of the pictures, an outline may not be smaller
 _REACH = 4  # pixels; so far beyond what was seen to change, the object may still come
 _PAUSE = 0.05  # of the usual change from one picture to the next
 # Round what moves, in its longer side: left, top, right and bottom. A still neck may rise above it.
@@ -53,7 +57,7 @@ def surveyed(
     kept = np.flatnonzero(np.r_[True, moves >= _PAUSE * np.quantile(moves, 0.8)]).tolist()
     hull, usual = motion.hull_of(turning), np.median(overview[kept], axis=0).astype(np.uint8)
     elsewhere, restless = ~grown(hull, _REACH), changes.mean(axis=0)
-    edges = elsewhere & (spread_of(usual, 0) > 6)
+    edges = elsewhere & (spread_of(usual, 0) > _EDGE)
     if elsewhere.mean() < 1 - _LARGEST or restless[edges].sum() > _RESTLESS * edges.sum():
         return "moving"
     if _is_a_bystander(hull):
@@ -67,14 +71,15 @@ def surveyed(
     probes = _probes(usual, elsewhere, restless)
     probes[:, :2] = np.minimum((area[:2] + probes[:, :2] * area[2:]) / frame, 0.999)
     zone = grown(hull, _REACH)
-    if zone.mean() > 0.95:
+    if zone.mean() > _FILLS_THE_WINDOW:
         return "lost"
     stack = motion.levelled(stack, ~zone)
-    room = _behind(stack, hull, frame, _in_area(window, size, area), probes)
+    behind = partial(_behind, frame, _in_area(window, size, area), probes, platter=platter)
+    room = behind(stack, hull)
     if room and platter and (plain := without_grain(stack, room)) is not None:
         turning = motion.turning(motion.changes_of(plain)) & hull
         if turning.any():
-            room = _behind(plain, motion.hull_of(turning), frame, room.window, probes) or room
+            room = behind(plain, motion.hull_of(turning)) or room
     return "lost" if room is None else _trimmed(room)
 
 
@@ -86,14 +91,20 @@ def _is_a_bystander(hull: np.ndarray) -> bool:
 
 
 def _behind(
-    stack: np.ndarray, hull: np.ndarray, frame: tuple[int, int], window: Box, probes: np.ndarray
+    frame: tuple[int, int],
+    window: Box,
+    probes: np.ndarray,
+    stack: np.ndarray,
+    hull: np.ndarray,
+    *,
+    platter: bool,
 ) -> Room | None:
     """The room in a window of the pictures, in which what moves has this hull."""
     noise = motion.noise_of(stack)
     plate, known = grown_plate(stack, grown(hull, _REACH), noise)
     room = Room(frame, window, noise, plate, hull.astype(np.uint8), np.empty(0), probes)
     moving = np.array([grown(grown(room.changed(each) & known & hull, -1), 1) for each in stack])
-    core = core_of(stack, plate, known, moving, hull)
+    core = core_of(stack, plate, known, moving, hull, platter=platter)
     unknown = grown(core, 1) | ~known
     room = replace(
         room,
@@ -113,7 +124,8 @@ def _behind(
         room = replace(room, colours=rarities(stack[outlines]))
     # What is there only at times, or reaches in from the side, is not on the turntable.
     areas, sides = outlines.sum(axis=(1, 2)), outlines[:, :, [0, -1]].any(axis=(1, 2))
-    return room if np.quantile(areas, 0.3) > 0.03 * hull.sum() and sides.mean() < 0.5 else None
+    stays = np.quantile(areas, _ABSENT) > _LEAST_OF_HULL * hull.sum()
+    return room if stays and sides.mean() < 0.5 else None
 
 
 def _trimmed(room: Room) -> Room:
@@ -129,7 +141,7 @@ def _trimmed(room: Room) -> Room:
 def _probes(usual: np.ndarray, elsewhere: np.ndarray, restless: np.ndarray) -> np.ndarray:
     """Flat, steady places. Half have unusual colours, which a plain backdrop would not match."""
     y, x = np.nonzero(elsewhere)
-    unsteady = spread_of(usual, 0) - 0.015 * usual.mean(axis=2) + 30 * restless
+    unsteady = spread_of(usual, 0) - noise_at(usual, 0) + 30 * restless
     steady = unsteady[y, x] <= max(np.median(unsteady[y, x]), 2.5)
     y, x = y[steady], x[steady]
     colours = np.broadcast_to(usual[y, x], (len(y), 3)).astype(np.float32)
