@@ -39,8 +39,9 @@ def test_the_outlines_are_the_object(name, how):
 
 
 @pytest.mark.parametrize(("name", "step"), [("mug", 30), ("mug", 60), ("bottle", 45)])
-def test_a_plain_body_is_kept_between_sparse_views(name, step):
-    assert overlaps(learn_in_room([name], range(0, 360, step)), name).min() > 0.9
+@pytest.mark.parametrize("how", [{}, {"room": 2, "platter": None}], ids=["platter", "none"])
+def test_a_plain_body_is_kept_between_sparse_views(name, step, how):
+    assert overlaps(learn_in_room([name], range(0, 360, step), **how), name).min() > 0.9
 
 
 @pytest.mark.parametrize("count", [1, 8])

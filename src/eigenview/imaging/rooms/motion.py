@@ -9,6 +9,7 @@ from eigenview.imaging.rooms.pixels import BLACK, exposed, grown
 _NEAR = 3  # pixels; changes this close together are of one thing
 _AT_AN_EDGE = 0.4  # a thing counts this much less for each edge of the frame that it touches
 _FELLOW = 0.15  # a thing that changes this share as much as the main one may be of the same object
+_DENSE = 23  # with fewer steps in a turn, a label or a handle may pass a place in one
 _WIDEST_BODY = 3.0  # between two such things, in the main one's length
 
 
@@ -65,7 +66,8 @@ def turning(changes: np.ndarray) -> np.ndarray:
     in_line = (gaps < -0.5 * boxes[main, 2:4]).any(axis=1)
     near = gaps.max(axis=1) < _WIDEST_BODY * boxes[main, 2:4].max()
     fellows = in_line & near & (usual > _FELLOW * usual[main]) & (edges <= edges[main])
-    return _with_the_rest(busy & fellows[things], changes.any(axis=0))
+    often = busy & fellows[things]
+    return _with_the_rest(often, changes.any(axis=0)) if len(changes) < _DENSE else often
 
 
 def _with_the_rest(often: np.ndarray, ever: np.ndarray) -> np.ndarray:
