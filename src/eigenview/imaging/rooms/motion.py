@@ -9,6 +9,7 @@ from eigenview.imaging.rooms.pixels import BLACK, exposed, grown
 _NEAR = 3  # pixels; changes this close together are of one thing
 _AT_AN_EDGE = 0.4  # a thing counts this much less for each edge of the frame that it touches
 _FELLOW = 0.15  # a thing that changes this share as much as the main one may be of the same object
+_DENSE = 23  # with fewer steps in a turn, a label or a handle may pass a place in one
 _WIDEST_BODY = 3.0  # between two such things, in the main one's length
 
 
@@ -65,7 +66,22 @@ def turning(changes: np.ndarray) -> np.ndarray:
     in_line = (gaps < -0.5 * boxes[main, 2:4]).any(axis=1)
     near = gaps.max(axis=1) < _WIDEST_BODY * boxes[main, 2:4].max()
     fellows = in_line & near & (usual > _FELLOW * usual[main]) & (edges <= edges[main])
-    return busy & fellows[things]
+    often = busy & fellows[things]
+    return _with_the_rest(often, changes.any(axis=0)) if len(changes) < _DENSE else often
+
+
+def _with_the_rest(often: np.ndarray, ever: np.ndarray) -> np.ndarray:
+    """What changes often, and what adjoins it but changes seldom, as a label does in few views.
+
+    What is joined to the frame's edge may be a hand, and is not added.
+    """
+    import cv2
+
+    ever = often | grown(grown(ever, -1), 1)
+    count, things = cv2.connectedComponents(grown(ever, _NEAR).astype(np.uint8))
+    adjoins = np.bincount(things[often], minlength=count) > 0
+    adjoins[np.r_[things[0], things[-1], things[:, 0], things[:, -1]]] = False
+    return often | (ever & adjoins[things])
 
 
 def hull_of(mask: np.ndarray) -> np.ndarray:
