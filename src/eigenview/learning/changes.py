@@ -138,7 +138,7 @@ def _tone_tangents(vector: np.ndarray, first: int, out: np.ndarray) -> None:
     i, j = first + RED * TONE_CELLS, first + BLUE * TONE_CELLS
     unit = CHROMA * TONE_WEIGHTS[RED] * cover + 1e-9
     for k in (_AT.red_gain, _AT.blue_gain):
-        red = float(k == _AT.red_gain)
+        red = 1.0 if k == _AT.red_gain else 0.0
         da, db = _tinted(vector[i] / unit, vector[j] / unit, red, 1 - red)
         out[k, i], out[k, j] = _GAIN * unit * da, _GAIN * unit * db
     for k in (i, j):
