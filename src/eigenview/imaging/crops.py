@@ -69,9 +69,9 @@ def crop_of(picture: Picture, outline: Outline, box: Box, budget: Budget) -> Cro
     import cv2
 
     (dx, dy), (x, y, across, down) = picture.origin, box
-    x, y, room = x - dx, y - dy, 2 + int(_SURROUNDINGS * max(across, down))
+    x, y, margin = x - dx, y - dy, 2 + int(_SURROUNDINGS * max(across, down))
     left, top, width, height = clipped(
-        (x - room, y - room, across + 2 * room, down + 2 * room), picture.size
+        (x - margin, y - margin, across + 2 * margin, down + 2 * margin), picture.size
     )
     pixels = picture.pixels[top : top + height, left : left + width]
     if outline.matte is None:  # the picture came cropped

@@ -21,7 +21,7 @@ from eigenview.imaging.rooms.finder import NOTHING, cut_out, marked
 from eigenview.imaging.rooms.room import Room
 from eigenview.imaging.scene import Picture, Scene
 from eigenview.imaging.segmentation.finders import Finder
-from eigenview.imaging.segmentation.platter import Platter, find_platter, off_platter
+from eigenview.imaging.segmentation.platter import Platter, find_platter, off_platter, usual_platter
 from eigenview.learning import surroundings
 from eigenview.learning.filming import Shot, shots_of, turn_of
 from eigenview.learning.settings import Settings
@@ -256,8 +256,7 @@ class Cutter:
                 platters.append(None if masked else find_platter(sample.found))
                 if len(platters) == 3 and not any(platters):
                     break
-        found = [each for each in platters if each is not None]
-        return found[len(found) // 2] if 2 * len(found) > len(platters) else None
+        return usual_platter(platters)
 
     def _noted(self, name: str, setup: Setup) -> Setup:
         for part, note in zip(setup, (surroundings.NOTE, _PLATTER_NOTE), strict=True):

@@ -178,7 +178,7 @@ def room_in(
         SurroundingsError: Neither tells the object from its surroundings. The message calls the
             pictures by their ``name``.
     """
-    small, frames, stride = [], set(), 1
+    small, frames, stride = [], set(), 1  # a film's length is not known, so the stride doubles
     for i, picture in enumerate(pictures):
         if i % stride == 0:
             small.append(reduced(picture.pixels, _SIDE))

@@ -20,6 +20,8 @@ _FEWEST_PROBES = 16  # in view; with fewer, as inside a roi, the plate alone dec
 _DISTURBED = 0.35  # with more of the plate's clear part changed, the camera has moved
 _LEAST_IN_VIEW = 0.7  # of the place where the object turned
 _SMALLEST = 0.02  # of that place; a smaller region is noise
+_BEYOND_THE_CORE = 0.1  # of an outline; with less, it may be only what the object used to hide
+_FAINT = 20  # grey levels, over all channels; a rim that differs less from the plate stays opaque
 
 _Part = tuple[slice, slice]
 
@@ -100,7 +102,8 @@ def marked(room: Room, picture: Picture, *, trusted: bool = False) -> Detection 
 def _only_uncovered(room: Room, pixels: np.ndarray, solid: np.ndarray, part: _Part) -> bool:
     """Whether an outline holds only the room, where the object used to hide it."""
     beyond = solid & ~grown(room.states[part] == HIDDEN, 3)
-    return bool(beyond.sum() < 0.1 * solid.sum() and np.median(room.affinity(pixels[solid])) < 0)
+    within = beyond.sum() < _BEYOND_THE_CORE * solid.sum()
+    return bool(within and np.median(room.affinity(pixels[solid])) < 0)
 
 
 def _view(room: Room, picture: Picture) -> tuple[np.ndarray, Box, _Part] | None:
@@ -130,7 +133,7 @@ def _softened(
     gaps = np.atleast_3d(cv2.absdiff(pixels, plate)).sum(axis=2, dtype=np.float32)
     full = blurred(gaps * inner, 1.5) / (blurred(inner, 1.5) + 1e-3)
     rim = solid & ~inner & (states != HIDDEN)
-    matte = np.where(rim, np.minimum((gaps + 20) / (full + 20), 1), solid)
+    matte = np.where(rim, np.minimum((gaps + _FAINT) / (full + _FAINT), 1), solid)
     return np.rint(255 * blurred(matte, 0.5)).astype(np.uint8)
 
 

@@ -7,7 +7,7 @@ from eigenview.imaging.rooms.pixels import grown
 from eigenview.imaging.rooms.room import Room
 from eigenview.imaging.scene import Picture
 from eigenview.imaging.segmentation.finders import Found
-from eigenview.imaging.segmentation.platter import find_platter
+from eigenview.imaging.segmentation.platter import find_platter, usual_platter
 
 _SAMPLES = 5
 _LIGHTER = (1.0, 1.2, 1.45, 1.75)
@@ -22,13 +22,11 @@ def without_grain(stack: np.ndarray, room: Room) -> np.ndarray | None:
         platters.append(
             find_platter(Found(no_regions, [outline], Picture(pixels, pixels.shape[:2])))
         )
-    found = [each for each in platters if each is not None]
-    if 2 * len(found) <= len(platters):
+    if (usual := usual_platter(platters)) is None:
         return None
-    platter, painted = found[len(found) // 2], stack.copy()
-    zone = platter.zone(stack.shape[1:])
+    zone, painted = usual.zone(stack.shape[1:]), stack.copy()
     # Its colour may have been taken from a dark streak, and shades reach further down than up.
-    lighter = (platter._replace(colour=np.minimum(platter.colour * k, 255)) for k in _LIGHTER)
+    lighter = (usual._replace(colour=np.minimum(usual.colour * k, 255)) for k in _LIGHTER)
     platter = max(lighter, key=lambda own: (own.contrast(stack[0][zone]) < _OF_THE_PLATTER).sum())
     for pixels in painted:
         other = grown(grown(platter.contrast(pixels) > _OF_THE_PLATTER, -1), 1)

@@ -51,7 +51,8 @@ def turning(changes: np.ndarray) -> np.ndarray:
     """
     import cv2
 
-    busy = changes.sum(axis=0) >= min(len(changes) // 4 + 1, 3)
+    counts = changes.sum(axis=0)
+    busy = counts >= min(len(changes) // 4 + 1, 3)
     count, things, boxes, _ = cv2.connectedComponentsWithStats(grown(busy, _NEAR).astype(np.uint8))
     areas = np.array([np.bincount(things[each], minlength=count) for each in changes])
     usual = np.mean(areas**0.25, axis=0) ** 4  # changing often counts for more than changing much
@@ -67,7 +68,7 @@ def turning(changes: np.ndarray) -> np.ndarray:
     near = gaps.max(axis=1) < _WIDEST_BODY * boxes[main, 2:4].max()
     fellows = in_line & near & (usual > _FELLOW * usual[main]) & (edges <= edges[main])
     often = busy & fellows[things]
-    return _with_the_rest(often, changes.any(axis=0)) if len(changes) < _DENSE else often
+    return _with_the_rest(often, counts > 0) if len(changes) < _DENSE else often
 
 
 def _with_the_rest(often: np.ndarray, ever: np.ndarray) -> np.ndarray:
@@ -81,7 +82,7 @@ def _with_the_rest(often: np.ndarray, ever: np.ndarray) -> np.ndarray:
     count, things = cv2.connectedComponents(grown(ever, _NEAR).astype(np.uint8))
     adjoins = np.bincount(things[often], minlength=count) > 0
     adjoins[np.r_[things[0], things[-1], things[:, 0], things[:, -1]]] = False
-    return often | (ever & adjoins[things])
+    return often | (ever & adjoins[things.astype(np.intp)])
 
 
 def hull_of(mask: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """A turntable's platter: a plain disc, wider than what stands on it and of another colour."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -88,6 +89,12 @@ def find_platter(found: Found) -> Platter | None:
     above = solid & ~zone
     loaded = other.sum() > 0.05 * solid.sum() and other[above].sum() >= 0.25 * above.sum()
     return platter if plain and loaded else None
+
+
+def usual_platter(platters: Sequence[Platter | None]) -> Platter | None:
+    """One of those found in a few views, if most of the views have one."""
+    found = [each for each in platters if each is not None]
+    return found[len(found) // 2] if 2 * len(found) > len(platters) else None
 
 
 def off_platter(found: Found, finder: Finder, usual: Platter | None = None) -> Found | None:
