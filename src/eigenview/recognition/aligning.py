@@ -36,6 +36,7 @@ _WIDE_GAP = 0.12
 _NINE_IN_TEN = 1.645  # standard deviations
 # What could go to a rival: a share of the squared distance, and what resampling and blur add.
 _NOISE_SHARE, _LEAST_NOISE = 0.6, 0.03
+_CLEARLY = 1.5  # times the limit
 _RESEMBLES = 1.2  # times the ceiling; few unrelated objects come so near
 _OTHER_HEIGHT = 1.0  # standard deviations, which are about 8°
 
@@ -113,8 +114,9 @@ class SecondShoot:
         whole, detail = self._allowances[number].excess(
             distance, Change(*aligned.change), misfit, gap
         )
-        if number == plain.appearance:  # what was known stays so, unless its print differs
+        if number == plain.appearance:  # what was known stays so, unless its print clearly differs
             whole = min(whole, plain.normalised_distance * self._reaches[number])
+            detail /= _CLEARLY if plain.normalised_distance <= 1 else 1
         normalised = max(whole, detail) / self._reaches[number]
         variance = _NOISE_SHARE * distance**2 + _LEAST_NOISE**2
         fit = self._calibrate(0, number, sample, distance, variance, place, sensitivity, overrun)
