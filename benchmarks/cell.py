@@ -127,7 +127,8 @@ def on_the_table():
     """Rendered scenes: a table of 300 x 200 mm, seen at 50° from 400 mm, calibrated by the board.
 
     Objects are learned in the middle, and shown anywhere. Without the correction, the pose is as
-    the camera sees it, and the place is that of the region's centre.
+    the camera sees it, and the place is that of the region's centre. "Held" is how often the
+    interval of an "ok" answer then holds the pose on the table.
     """
     header(
         "Object",
@@ -136,7 +137,7 @@ def on_the_table():
         "Place, of the table's width",
         "The same, after `zero`",
         "Pose error",
-        "Without: named, place, pose",
+        "Without: named, place, pose, held",
     )
     solids = {"flat": shapes.FLAT} | {
         name: TOYS[name] for name in ("truck", "house", "mug", "duck")
@@ -152,7 +153,7 @@ def on_the_table():
     board, origin = shapes.board_picture()
     model, random = eigenview.calibrate(plain, board, square=30), np.random.default_rng(0)
     for name, solid in solids.items():
-        results, axis = [], shapes.CELL.pixels([(0, 0)])[0]
+        results, held, axis = [], [], shapes.CELL.pixels([(0, 0)])[0]
         zeroed = eigenview.zero(model, shapes.CELL.shoot(solid), position=axis)
         for seed in range(40):
             place, pose = random.uniform(-0.5, 0.5, 2) * (shapes.TABLE - 60), random.uniform(0, 360)
@@ -163,12 +164,14 @@ def on_the_table():
                 np.linalg.norm(each + origin - place) / shapes.TABLE[0]
                 for each in (match.place, zeroed.recognize(picture)[0].place, centre)
             ]
+            if seen.status == "ok":
+                held.append(around(seen.pose, pose) <= seen.uncertainty["pose"])
             flags = match.object == name, match.status == "ok", seen.object == name
             results.append((*flags, *misses, around(match.pose, pose), around(seen.pose, pose)))
         named, ok, plain_named, miss, set_miss, plain_miss, error, plain_error = np.mean(
             results, axis=0
         )
-        without = f"{plain_named:.0%}, {plain_miss:.1%}, {plain_error:.1f}°"
+        without = f"{plain_named:.0%}, {plain_miss:.1%}, {plain_error:.1f}°, {np.mean(held):.0%}"
         row(
             name,
             f"{named:.0%}",

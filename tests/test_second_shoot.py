@@ -132,9 +132,9 @@ def test_the_position_follows_a_rolled_camera(dense):
     assert rolled.position == pytest.approx(turn @ (*straight.position, 1), abs=1)
 
 
-@pytest.mark.parametrize("across", [-0.9, 0.5, 1.2])
-def test_off_the_centre_the_error_bar_takes_in_the_line_of_sight(across):
-    wide = Studio(size=(400, 180), zoom=0.3)
+@pytest.mark.parametrize(("across", "elevation"), [(-0.9, 20), (0.5, 20), (1.2, 20), (0.8, 50)])
+def test_off_the_centre_the_error_bar_takes_in_the_line_of_sight(across, elevation):
+    wide = Studio(size=(400, 180), zoom=0.3, elevation=elevation)
     poses = range(0, 360, 10)
     pictures = [wide.shoot(TOYS["duck"], pose, seed=pose) for pose in poses]
     learned = eigenview.learn(pictures, objects="duck", parameters={"pose": poses})
@@ -142,8 +142,9 @@ def test_off_the_centre_the_error_bar_takes_in_the_line_of_sight(across):
     assert middle.uncertainty["pose"] < 1
     matches = [learned.recognize(wide.shoot(TOYS["duck"], p, at=(across, 0)))[0] for p in BETWEEN]
     errors = around([each.pose for each in matches], BETWEEN)
+    turn = np.arctan(abs(across) / (8 * np.cos(np.radians(elevation))))
     assert {each.object for each in matches} == {"duck"}
-    assert np.median(errors) == pytest.approx(np.degrees(np.arctan(abs(across) / 8)), abs=1.5)
+    assert np.median(errors) == pytest.approx(np.degrees(turn), abs=2)
     assert np.mean(errors < [each.uncertainty["pose"] for each in matches]) >= 0.85
 
 

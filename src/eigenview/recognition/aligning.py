@@ -101,14 +101,15 @@ class SecondShoot:
         aligned = sorted(map(_Aligned._make, _read_aligned(records)), key=attrgetter("distance"))
         if not aligned:
             return plain
-        fits = [self._fit(each, best) for each in aligned]
+        fits = [self._fit(each, plain) for each in aligned]
         cause = self._cause(aligned[0])
         before, after = best.normalised_distance, fits[0].normalised_distance
         if min(before, after) > 1 and (sparse or before < after):
             return plain.but(cause=cause)
         return _moved(plain, aligned[0].affine).but(fits=fits, cause=cause, description=None)
 
-    def _fit(self, aligned: _Aligned, plain: Fit) -> Fit:
+    def _fit(self, aligned: _Aligned, observation: Observation) -> Fit:
+        plain = observation.fits[0]
         number, sample, distance, place, sensitivity, overrun, *_ = aligned
         gap, misfit = self._gaps[number][sample], Misfit(*aligned.misfit)
         whole, detail = self._allowances[number].excess(
@@ -116,7 +117,8 @@ class SecondShoot:
         )
         if number == plain.appearance:  # what was known stays so, unless its print clearly differs
             whole = min(whole, plain.normalised_distance * self._reaches[number])
-            detail /= _CLEARLY if plain.normalised_distance <= 1 else 1
+            if plain.normalised_distance <= 1:  # a cropped picture has no inside to hold print
+                detail = 0.0 if observation.outline.matte is None else detail / _CLEARLY
         normalised = max(whole, detail) / self._reaches[number]
         variance = _NOISE_SHARE * distance**2 + _LEAST_NOISE**2
         fit = self._calibrate(0, number, sample, distance, variance, place, sensitivity, overrun)
