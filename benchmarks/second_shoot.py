@@ -196,6 +196,9 @@ def second_shoot(sets=shoots.SETS, *, peer=True):
 
     Each object of a set that has several is also left out in turn, and shown. Unrelated strangers
     are ten pictures from each of the other sets.
+
+    The limits of alignment and the outlines' constants were adjusted with all of these sets
+    in view.
     """
     header("Set", *_OURS, *_THEIRS)
     loaded, results, strangers = {}, [], {}
