@@ -69,7 +69,7 @@ class Table:
         self, pipeline: Pipeline, found: Found, which: int, plain: Observation
     ) -> Observation:
         """Fit a region again, warped to look as it would where its object was learned."""
-        if plain.outline.matte is None or not plain.geometry.area:
+        if plain.outline.matte is None or not plain.geometry.area or plain.fitting != "plain":
             return plain
         entry = self._entries[plain.fits[0].appearance]
         place = self._camera.on_table(entry.located(plain.fits[0], plain)[0])

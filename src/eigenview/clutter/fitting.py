@@ -1,57 +1,60 @@
-"""From overlays to an observation, which the judge takes like any other."""
+"""From first guesses to a decision: fit overlays, and hand the best to the pipeline as regions."""
 
-from math import sqrt
+from collections.abc import Sequence
+from functools import cached_property
+from math import exp, sqrt
+from operator import attrgetter
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from eigenview.clutter.agreement import Conditions
-from eigenview.clutter.proposals import Proposer, first_of_each
-from eigenview.clutter.thumbnails import FINE
+from eigenview.clutter.evidence import evidence_of
+from eigenview.clutter.hiding import in_view
+from eigenview.clutter.odds import log_odds
+from eigenview.clutter.overlay import warp_of
+from eigenview.clutter.proposals import Proposer, best_first
+from eigenview.clutter.restoring import placed, restored
+from eigenview.clutter.thumbnails import FINE, MIDDLE, grid
 from eigenview.clutter.view_bank import ViewBank
 from eigenview.core.axes import difference
-from eigenview.core.packed import far_along
-from eigenview.imaging.regions import Geometry, Outline, geometries, measure, of_box
-from eigenview.imaging.registration.pyramid import Pyramid
+from eigenview.imaging.registration.pyramid import Layer, Pyramid
 from eigenview.imaging.scene import Picture
-from eigenview.learning.adjustments import Factors, Fitting
+from eigenview.learning.adjustments import Fitting
 from eigenview.learning.cache import Cache
 from eigenview.learning.record import Record
 from eigenview.learning.settings import Settings
+from eigenview.recognition.judge import RIGID_ODDS
 from eigenview.recognition.observation import Fit, Observation
+from eigenview.recognition.pipeline import Pipeline
 
-_RIVALS, _RIVALS_EACH = 16, 4  # overlays fitted at full size for one object; and of one appearance
+# These were chosen on the odd objects of COIL-100 over photographs, and on the real sets.
+# Each step allows so many times the noise. A cropped picture has the learned light.
+_LENIENCIES = {
+    (MIDDLE, True): (6, 6, 4, 3, 2),
+    (FINE, True): (4, 3, 3, 2, 2),
+    (MIDDLE, False): (3, 2, 1.5, 1.2, 1),
+    (FINE, False): (1.5, 1.2, 1, 1),
+}
+_FINALISTS, _JUDGED = 5, 3  # overlays at one place: fitted at full size, and made into regions
+_CONTENDS = 2.0  # log odds behind the best, up to which an overlay is made into a region
+_RIVAL_ODDS = 0.7  # log odds behind the best that count as one variance of noise
+_WIDENING = 2.0  # of error bars, since what is filled in agrees with the overlay by construction
 
 
-class Standard(NamedTuple):
-    """What is asked of an overlay."""
+class Scene(NamedTuple):
+    """A picture that views are laid over, and how."""
 
+    picture: Picture
+    pyramid: Pyramid  # of the picture or, if that is not framed, of it made square
+    conditions: Conditions
     fitting: Fitting
-    part: str  # whose misfit decides "unknown"
-    threshold: float  # of it, for a view of the usual texture whose own misfit, left out, is 1
-    sensitivity: float  # of the place to the misfit
+    foreground: Layer | None = None  # 1 where the picture is not its backdrop, if that is known
 
 
-# All of these were chosen on COIL-20 and the odd objects of COIL-100, over photographs. The more
-# places are tried, the better chance fits, so the more is asked.
-_CROPPED = Standard("occlusion", "core", 1.2, 11)
-_ON_BACKDROP = Standard("occlusion", "core", 0.95, 11)
-_IN_CLUTTER = Standard("search", "whole", 2.0, 5)
-_HIDDEN_IN_CLUTTER = Standard("search with occlusion", "half", 1.2, 11)
-_OWN_MISFIT_POWER = 0.33  # a threshold grows like this power of the view's own misfit,
-_USUAL_TEXTURE, _TEXTURE_POWER = 0.3, 0.25  # and of its share of edges over the usual one
-_MISFIT_TO_DISTANCE = 0.25  # of its root, which then ranges as a manifold's distances do
-_NAME_NOISE, _POSE_NOISE = 0.2, 0.8  # shares of a squared distance that could go to a rival
-_MIXING_ERROR = 0.06  # in steps between views
-_OVERRUN_GAIN = 4  # a mixture reaches only a little way past its last view
-
-
-def standard_for(conditions: Conditions) -> Standard:
-    """What is asked of an overlay under some conditions."""
-    if conditions.cluttered:
-        return _HIDDEN_IN_CLUTTER if conditions.occluded else _IN_CLUTTER
-    return _ON_BACKDROP if conditions.movable else _CROPPED
+class _Judged(NamedTuple):
+    observation: Observation
+    score: float
 
 
 class Fitter:
@@ -59,122 +62,97 @@ class Fitter:
 
     def __init__(self, record: Record, cache: Cache, settings: Settings) -> None:
         self.bank = ViewBank(record, cache.appearances, settings)
-        self.proposer = Proposer(self.bank)
-        self.cell = record.cell
-        self._floors = [each.floors.tolist() for each in cache.calibration.expectations]
+        self._cell, self._size = record.cell, settings.size
 
-    def finished(
-        self, picture: Pyramid, overlays: np.ndarray, conditions: Conditions
-    ) -> np.ndarray:
-        """The best overlays that are different answers, fitted at full size, best first."""
-        overlays = self.distinct(overlays, conditions)
-        overlays = overlays[first_of_each(self.bank.owners[overlays["anchor"]], _RIVALS_EACH)][
-            :_RIVALS
+    @cached_property
+    def proposer(self) -> Proposer:
+        """What finds first guesses in a frame."""
+        return Proposer(self.bank)
+
+    def fitted(self, scene: Scene, overlays: np.ndarray, size: int = MIDDLE) -> np.ndarray:
+        """Some overlays, fitted at one size, best first. Their scores are log odds."""
+        if len(overlays):
+            leniencies = _LENIENCIES[size, scene.conditions.framed]
+            self.bank.fit(scene.pyramid, overlays, size, scene.conditions, leniencies)
+            overlays["score"] = log_odds(overlays, scene.conditions)
+        return best_first(overlays)
+
+    def finished(self, scene: Scene, overlays: np.ndarray) -> np.ndarray:
+        """The best of one place's fitted overlays that are different answers, at full size."""
+        finalists = self.bank.distinct(best_first(overlays), _FINALISTS)
+        return self.bank.distinct(self.fitted(scene, finalists, FINE), _FINALISTS)
+
+    def least_score(self, scene: Scene, tolerance: float) -> float:
+        """Below this, no overlay can be known."""
+        reach = max(self._cell.factors(scene.fitting, a.object).reach for a in self.bank.appearances)
+        return -RIGID_ODDS.power * float(np.log(tolerance * reach))
+
+    def observed(self, pipeline: Pipeline, scene: Scene, overlays: np.ndarray) -> Observation:
+        """The observation of one place, from its finished overlays."""
+        close = overlays["score"] > overlays["score"][0] - _CONTENDS
+        judged = [
+            self._judged(pipeline, scene, overlays[i : i + 1].copy())
+            for i in np.flatnonzero(close)[:_JUDGED]
         ]
-        self.bank.fit(picture, overlays, FINE, conditions, (1.5, 1.2, 1, 1))
-        return self.distinct(overlays, conditions)
+        (winner, score), *others = sorted(judged, key=attrgetter("score"), reverse=True)
+        best, rivals = winner.fits[0], list(winner.fits[1:])
+        for other, theirs in others:
+            if not self._same(rival := other.fits[0], best):
+                lag = best.pose_variance * (score - theirs) / _RIVAL_ODDS
+                rivals.append(rival.but(distance=sqrt(best.distance**2 + lag)))
+        return winner.but(fits=[best, *rivals])
 
-    def distinct(self, overlays: np.ndarray, conditions: Conditions) -> np.ndarray:
-        """The best overlay of each answer, best first."""
-        overlays = overlays[np.argsort(_distances(overlays, conditions), kind="stable")]
-        owners, places = self.bank.owners[overlays["anchor"]], self.bank.places[overlays["anchor"]]
-        kept = np.ones(len(overlays), bool)
-        for i in range(len(overlays)):
-            if kept[i]:
-                same = owners[i + 1 :] == owners[i]
-                for k, axis in enumerate(self.bank.appearances[owners[i]].manifold.axes):
-                    gaps = difference(places[i + 1 :, k], places[i, k], axis.period)
-                    same &= np.abs(gaps) < far_along(axis)
-                kept[i + 1 :] &= ~same
-        return overlays[kept]
-
-    def normalised_distance(self, overlay: Any, conditions: Conditions) -> float:
-        """An overlay's distance, over its threshold for "unknown"."""
-        _, part, threshold, _ = standard_for(conditions)
-        threshold *= self.bank.expected(overlay["anchor"]) ** _OWN_MISFIT_POWER
-        threshold *= (overlay["texture"] / _USUAL_TEXTURE) ** _TEXTURE_POWER
-        return sqrt(overlay[part] / threshold) / self._factors(overlay, conditions).reach
-
-    def _factors(self, overlay: Any, conditions: Conditions) -> Factors:
-        name = self.bank.appearances[self.bank.owners[overlay["anchor"]]].object
-        return self.cell.factors(standard_for(conditions).fitting, name)
-
-    def observed(
-        self, pyramid: Pyramid, overlays: np.ndarray, conditions: Conditions, picture: Picture
-    ) -> Observation:
-        """The observation of the first overlay, with the others as its rivals.
-
-        ``pyramid`` is of the picture or, if the conditions are not movable, of it made square.
-        """
-        work = self.bank.fit(pyramid, overlays[:1].copy(), FINE, conditions, (1,))
-        hidden = work.expected[-1] * (1 - work.visible) * conditions.occluded
-        planes = np.dstack([each.reshape(FINE, FINE) for each in (work.expected[-1], hidden)])
-        geometry, outline = _placed(planes, overlays[0], picture, movable=conditions.movable)
-        fits = [self._fit(overlay, conditions) for overlay in overlays]
-        visible = float(overlays[0]["visible"]) if conditions.occluded else 1.0
-        observation = Observation(
-            geometry,
-            outline,
-            picture.shape,
-            fits,
-            visible=visible,
-            fitting=standard_for(conditions).fitting,
+    def _judged(self, pipeline: Pipeline, scene: Scene, one: np.ndarray) -> _Judged:
+        """One overlay as a region: described, matched and aligned like any other."""
+        conditions, overlay = scene.conditions, one[0]
+        leniency = _LENIENCIES[FINE, conditions.framed][-1:]
+        work = self.bank.fit(scene.pyramid, one, FINE, conditions, leniency)
+        if conditions.framed and conditions.occluded:
+            work.visible[:] = in_view(work, _foreground(scene, overlay))
+            overlay["evidence"] = evidence_of(work, FINE)
+        score, visible = float(log_odds(one, conditions)[0]), float(overlay["evidence"][-1])
+        patches = restored(work, self.bank.geometry["backdrop"][overlay["anchor"]], self._size)
+        found = placed(patches, work, overlay, scene.picture, framed=conditions.framed)
+        observation = pipeline.observe([found])[0][0].but(
+            visible=min(visible, 1.0) if work.visible.min() < 1 else 1.0,
+            misfit=exp(-score / RIGID_ODDS.power),
+            fitting=scene.fitting,
         )
-        return observation.moved(*picture.origin)
+        observation = pipeline.align(found, 0, observation)
+        unwarp = warp_of(overlay)[:, :2] / overlay["side"]
+        if observation.unwarp is not None:
+            unwarp = unwarp @ observation.unwarp
+        return _Judged(self._tuned(observation.but(unwarp=unwarp)), score)
 
-    def _fit(self, overlay: Any, conditions: Conditions) -> Fit:
-        number, mixture = (
-            int(self.bank.owners[overlay["anchor"]]),
-            self.bank.place(overlay).tolist(),
-        )
-        appearance, distance = self.bank.appearances[number], float(_distances(overlay, conditions))
-        # In steps between views: a little for mixing them, and more the less they differ.
-        width = standard_for(conditions).sensitivity * sqrt(overlay["half"])
-        width = _MIXING_ERROR + width / (float(overlay["firmness"]) + 1e-3)
-        place, overrun, half_widths, gaps = [], [], [], np.zeros(len(appearance.samples))
-        for i, axis in enumerate(appearance.manifold.axes):
-            step = float(self.bank.steps[number, i])
-            place.append(mixture[i] if axis.loop else min(max(mixture[i], axis.low), axis.high))
-            overrun.append(_OVERRUN_GAIN * abs(mixture[i] - place[i]))
-            tuned = self._factors(overlay, conditions).widths.get(axis.name, 1)
-            half_widths.append(tuned * (step * width + self._floors[number][i]))
-            offsets = difference(appearance.samples[:, i], np.array(place[i]), axis.period)
-            gaps += np.abs(offsets) / step
-        return Fit(
-            appearance=number,
-            sample=int(gaps.argmin()),
-            distance=distance,
-            normalised_distance=self.normalised_distance(overlay, conditions),
-            name_variance=_NAME_NOISE * distance**2,
-            pose_variance=_POSE_NOISE * distance**2,
-            place=place,
-            overrun=overrun,
-            half_widths=half_widths,
+    def _tuned(self, observation: Observation) -> Observation:
+        """With wider error bars, and with the tuning of its own way of fitting for the plain one."""
+        fits, reaches = [], []
+        for fit in observation.fits:
+            appearance = self.bank.appearances[fit.appearance]
+            own, plain = (
+                self._cell.factors(each, appearance.object) for each in (observation.fitting, "plain")
+            )
+            factors = [
+                own.widths.get(axis.name, 1) / plain.widths.get(axis.name, 1)
+                for axis in appearance.manifold.axes
+            ]
+            widening = _WIDENING / max(observation.visible, 0.1)
+            widths = [widening * a * b for a, b in zip(factors, fit.half_widths, strict=False)]
+            distance = fit.normalised_distance * plain.reach / own.reach
+            fits.append(fit.but(normalised_distance=distance, half_widths=widths))
+            reaches.append(own.reach)
+        return observation.but(fits=fits, misfit=observation.misfit / reaches[0])
+
+    def _same(self, fit: Fit, other: Fit) -> bool:
+        """Whether one fit lies within another's error bars."""
+        axes: Sequence[Any] = self.bank.appearances[other.appearance].manifold.axes
+        return fit.appearance == other.appearance and all(
+            abs(difference(fit.place[i], other.place[i], axis.period)) < other.half_widths[i]
+            for i, axis in enumerate(axes)
         )
 
 
-def _distances(overlays: Any, conditions: Conditions) -> np.ndarray:
-    """What overlays are ranked by."""
-    return _MISFIT_TO_DISTANCE * np.sqrt(overlays["half" if conditions.occluded else "whole"])
-
-
-def _placed(
-    planes: np.ndarray, overlay: Any, picture: Picture, *, movable: bool
-) -> tuple[Geometry, Outline]:
-    """Where an overlay lies in a picture, from its own matte and the hidden part of that."""
-    (width, height), left, top = picture.size, 0, 0
-    records, planes = (
-        of_box((0, 0, width, height), picture.size).copy(),
-        (255 * planes).astype(np.uint8),
-    )
-    if movable:
-        centre, side = overlay["centre"], overlay["side"]
-        ends = np.clip([centre - side / 2, centre + side / 2], 0, (width - 1, height - 1))
-        ((left, top), (right, bottom)), step = ends.astype(int).tolist(), side / FINE
-        warp = np.column_stack([step * np.eye(2), centre - (left, top) - step * (FINE - 1) / 2])
-        planes = cv2.warpAffine(planes, warp, (right - left + 1, bottom - top + 1))
-        measure(np.ascontiguousarray(planes[:, :, :1]), left, top, True, records[0])
-        records["centre"], records["side"] = centre, side
-    else:
-        planes = cv2.resize(planes, picture.size)
-    return geometries(records)[0], Outline(planes[:, :, :1], left, top, hidden=planes[:, :, 1:])
+def _foreground(scene: Scene, overlay: Any) -> np.ndarray | None:
+    if scene.foreground is None:
+        return None
+    return scene.foreground.sampled(warp_of(overlay), grid(FINE))[0] > 0.5

@@ -4,71 +4,84 @@ import cv2
 import numpy as np
 
 from eigenview.clutter.agreement import Conditions
-from eigenview.clutter.fitting import Fitter
-from eigenview.clutter.thumbnails import FINE, MIDDLE
+from eigenview.clutter.fitting import Fitter, Scene
+from eigenview.clutter.overlay import overlays_of
+from eigenview.clutter.proposals import Sizes, first_of_each
+from eigenview.clutter.scan import scan
+from eigenview.clutter.search import search
+from eigenview.clutter.thumbnails import BLURS, COARSE, FINE, grid
 from eigenview.imaging.regions import Outline
-from eigenview.imaging.registration.pyramid import Pyramid
+from eigenview.imaging.registration.pyramid import Layer, Pyramid
 from eigenview.imaging.scene import Picture
+from eigenview.imaging.segmentation.detected import surroundings
 from eigenview.recognition.decision import Decision
 from eigenview.recognition.observation import Observation
+from eigenview.recognition.pipeline import Pipeline
+from eigenview.recognition.request import Request
 
-_REACH = 3  # steps by which whatever hides an object may move its region, or change its size
+_SIDES = (0.25, 1.5)  # of the region's, which may take in an arm or lack a part
+_ROOM = 0.3  # round the region's box, of its longer side
 _CROPPED_SIDE = 2 * FINE
-# With more than this in view, the plain decision stands, for it sees finer differences. Chosen on
-# COIL-20 and the odd objects of COIL-100.
-_IN_VIEW_IF_KNOWN, _IN_VIEW_IF_UNKNOWN = 0.9, 0.97
+_SCANNED, _PEAKS_EACH = 80, 5  # views kept from a scan: in all, and of one appearance
 
 
 def as_partly_hidden(
-    fitter: Fitter, picture: Picture, plain: Observation, *, cropped: bool
-) -> Observation:
-    """A region fitted by overlays. ``cropped`` says that the learned views were."""
-    plain = plain.moved(*(-each for each in picture.origin))
-    geometry, outline = plain.geometry, plain.outline
-    if outline.matte is None:  # the region is all of its box
-        picture, geometry = (
-            picture.within(geometry.box),
-            geometry.moved(-geometry.box[0], -geometry.box[1]),
-        )
-    movable = outline.matte is not None or not cropped
-    pixels, square = picture.pixels, np.array([*geometry.centre, geometry.side])
-    if not movable:
-        pixels = cv2.resize(pixels, (_CROPPED_SIDE,) * 2, interpolation=cv2.INTER_AREA)
-        pixels, middle = np.atleast_3d(pixels), (_CROPPED_SIDE - 1) / 2
-        square[:] = middle, middle, _CROPPED_SIDE
-    backdrop = np.array(geometry.backdrop)
-    conditions = Conditions(backdrop, cluttered=False, movable=movable, occluded=True)
-    cut_out, corner = _cut_out(pixels, outline, backdrop)
-    square[:2] -= corner
-    overlays = fitter.proposer.for_square(cut_out, square, _REACH * movable)
-    overlays["centre"] += corner
-    pyramid = Pyramid(pixels)
-    fitter.bank.fit(pyramid, overlays, MIDDLE, conditions, (3, 2.5, 2, 1.5, 1.2, 1))
-    observation = fitter.observed(
-        pyramid, fitter.finished(pyramid, overlays, conditions), conditions, picture
+    fitter: Fitter,
+    pipeline: Pipeline,
+    picture: Picture,
+    plain: Observation,
+    request: Request,
+    *,
+    cropped: bool,
+) -> Decision | None:
+    """The decision on a region, if overlays explain it. ``cropped`` says that the views were."""
+    local = plain.moved(*(-each for each in picture.origin))
+    if local.outline.matte is None and cropped:
+        observation = _cropped(fitter, pipeline, picture.within(local.geometry.box))
+        return pipeline.decide(observation, request)
+    around = picture.within(surroundings(local.geometry.box, picture.size, _ROOM))
+    scene = Scene(around, Pyramid(around.pixels), Conditions(framed=True, occluded=True), "occlusion")
+    if is_measured(picture, plain.outline):
+        scene = scene._replace(foreground=foreground_of(plain.outline, around))
+    side, (left, top, width, height) = plain.geometry.side, plain.geometry.box
+    for decision in search(fitter, pipeline, scene, Sizes(side * _SIDES[0], side * _SIDES[1]), request):
+        geometry = decision.observation.geometry
+        if 0 <= geometry.centre[0] - left <= width and 0 <= geometry.centre[1] - top <= height:
+            # An outline that was measured says best what the frame cuts.
+            contacts = tuple(map(min, geometry.contacts, plain.geometry.contacts))
+            geometry = geometry.but(contacts=contacts, frame=plain.geometry.frame)
+            return pipeline.judge.decide(decision.observation.but(geometry=geometry), request.tolerance)
+    return None
+
+
+def is_measured(picture: Picture, outline: Outline) -> bool:
+    """Whether all else is backdrop. What a mask leaves out may well be what hides the object."""
+    masked = picture.detection is not None and picture.detection.mask is not None
+    return outline.matte is not None and picture.mask is None and not masked
+
+
+def foreground_of(outline: Outline, picture: Picture) -> Layer:
+    """An outline in a frame, as a layer over a part of that frame."""
+    assert outline.matte is not None
+    pixels = np.pad(outline.matte / np.float32(255), [(1, 1), (1, 1), (0, 0)])
+    return Layer(pixels, 1.0, outline.left - 1.0 - picture.origin[0], outline.top - 1.0 - picture.origin[1])
+
+
+def _cropped(fitter: Fitter, pipeline: Pipeline, picture: Picture) -> Observation:
+    """A picture that is cut out as the views were, so that only the view is sought."""
+    pixels = cv2.resize(picture.pixels, (_CROPPED_SIDE,) * 2, interpolation=cv2.INTER_AREA)
+    conditions, middle = Conditions(framed=False, occluded=True), (_CROPPED_SIDE - 1) / 2
+    scene, bank = Scene(picture, Pyramid(np.atleast_3d(pixels)), conditions, "occlusion"), fitter.bank
+    warp = np.column_stack([_CROPPED_SIDE * np.eye(2), (middle, middle)])
+    seen = scene.pyramid.blurred(BLURS[COARSE] * _CROPPED_SIDE / COARSE).sampled(warp, grid(COARSE))
+    scores, gains = scan(bank.thumbnails.coarse, seen)
+    # A fit walks to a better neighbour by itself, so the places go to other poses first.
+    beaten = np.any(scores[bank.mixed] > scores[:, None], axis=1)
+    views = np.lexsort([-scores, beaten])
+    views = np.union1d(
+        views[first_of_each(bank.owners[views], _PEAKS_EACH)], np.argsort(-scores)[: _SCANNED // 4]
     )
-    # An outline that was measured says best what the frame cuts.
-    contacts = tuple(map(min, observation.geometry.contacts, geometry.contacts))
-    return observation.but(geometry=observation.geometry.but(contacts=contacts))
-
-
-def better_of(plain: Decision, hidden: Decision) -> Decision:
-    """Which to report: the decision on a region as it is, or as partly hidden."""
-    known = plain.object or plain.status == "ambiguous"
-    in_view = hidden.observation.visible > (_IN_VIEW_IF_KNOWN if known else _IN_VIEW_IF_UNKNOWN)
-    return plain if in_view or (plain.object and not hidden.object) else hidden
-
-
-def _cut_out(
-    pixels: np.ndarray, outline: Outline, backdrop: np.ndarray
-) -> tuple[Pyramid, np.ndarray]:
-    """An outline's pixels, premultiplied and with its matte, and where their corner lies."""
-    matte, left, top = outline.matte, outline.left, outline.top
-    if matte is None:
-        return Pyramid(np.dstack([pixels, np.full_like(pixels[:, :, 0], 255)])), np.zeros(2)
-    height, width, _ = matte.shape
-    behind = backdrop[: pixels.shape[2]].astype(np.float32) * (1 - matte / np.float32(255))
-    layers = np.dstack([pixels[top : top + height, left : left + width] - behind, matte])
-    room = 2 + max(height, width) // 8
-    padded = np.pad(layers.clip(0, 255).astype(np.uint8), [(room, room), (room, room), (0, 0)])
-    return Pyramid(padded), np.array([left - room, top - room])
+    views = views[np.argsort(-scores[views], kind="stable")][:_SCANNED]
+    overlays = overlays_of(views, middle, _CROPPED_SIDE)
+    overlays["gain"] = gains[views]
+    return fitter.observed(pipeline, scene, fitter.finished(scene, fitter.fitted(scene, overlays)))

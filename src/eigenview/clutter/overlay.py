@@ -1,16 +1,20 @@
 """The robust fit: lay a learned view over a picture, and find which of its pixels are hidden.
 
-The picture is explained as a mixture of a view and its neighbours, at some place, size and
-brightness. Least squares is reweighted until pixels that disagree, in patches, count for nothing.
+The picture is explained as a mixture of a view and its neighbours, under some warp and light.
+Gauss-Newton on the edges finds the mixture and the warp. The colours then give the light, and
+pixels that disagree in patches count for nothing.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigenview.clutter.agreement import Comparison, Conditions, compare, misfits
+from eigenview.clutter.agreement import Comparison, Conditions, compare
+from eigenview.clutter.edges import edges_of
+from eigenview.clutter.evidence import Evidence, evidence_of
+from eigenview.clutter.planes import slopes_of, smoothed
 from eigenview.core.compiled import compiled, f32, inner, leaf
-from eigenview.core.linear import solve
+from eigenview.core.linear import dot, solve
 from eigenview.imaging.registration.pyramid import Layer, sample
 
 MIXED = 5  # a view, and up to four neighbours
@@ -18,121 +22,205 @@ MIXED = 5  # a view, and up to four neighbours
 OVERLAY = np.dtype(
     [
         ("anchor", "i8"),  # the view that its neighbours are mixed with
+        ("weights", "f8", MIXED),  # the share of each mixed view
         ("centre", "f8", 2),
         ("side", "f8"),
+        ("skew", "f8", 3),  # a roll, a squash and a shear
         ("gain", "f8"),
-        ("weights", "f8", MIXED),  # the share of each mixed view
-        ("firmness", "f8"),  # how far the likest neighbour is from the view, against the noise
-        ("visible", "f8"),  # the share of the object that agrees with the picture
-        ("texture", "f8"),  # the share of the square that is edges
-        ("core", "f8"),  # the misfit of the small part that fits best,
-        ("half", "f8"),  # of the better half,
-        ("whole", "f8"),  # and of nearly all of the object
+        ("tint", "f8", 3),  # the logarithm of each channel's own gain
+        ("match", "f8"),  # the correlation of the edges
+        ("evidence", "f8", len(Evidence._fields)),
+        ("score", "f8"),  # by which the stage that last looked at it ranks it
     ],
     align=True,
 )
 
-_SHARES = np.array([0.15, 0.45, 0.9])  # of the object's edges, in each of those parts
-_GAINS = (0.35, 2.2)
+_SKEWS = np.array([0.06, 0.06, 0.025])  # standard deviations in a second shoot; not fitted
+_GAINS, _MOST_TINT = (0.35, 2.2), 0.4
+# The terms of a step, which the shares of the neighbours follow.
+_STRENGTH, _ACROSS, _DOWN, _SIZE, _ROLL, _SQUASH, _SHEAR, _TERMS = range(8)
+# These were chosen on the real sets.
+_PIXELS_ALIKE = 1 / 200  # of a square: so many neighbours err together, and count as one
+_WEAKEST = 0.3  # that the picture's edges are taken to be, against the view's
+_DARK = 15.0  # grey levels, which keep the tint of a dark channel near 0
+_LIGHT_STEPS = 3  # the last ones, where nothing may be hidden
 
 
-def overlays_of(views: np.ndarray, squares: np.ndarray, gains: np.ndarray | float) -> np.ndarray:
-    """``OVERLAY`` records of unmixed views. Each square is the x and y of a centre, and a side."""
+class Views(NamedTuple):
+    """All learned views at one size."""
+
+    thumbnails: np.ndarray
+    fields: np.ndarray  # of their edges
+    mixed: np.ndarray  # (views, MIXED): each view, its neighbours, and then the view again
+    points: np.ndarray  # the pixels, as a grid
+
+
+def overlays_of(views: np.ndarray, centres: np.ndarray | float, side: float) -> np.ndarray:
+    """``OVERLAY`` records of unmixed views, as they were learned."""
     overlays = np.zeros(len(views), OVERLAY)
-    overlays["anchor"], overlays["gain"], overlays["weights"][:, 0] = views, gains, 1
-    overlays["centre"], overlays["side"] = squares[:, :2], squares[:, 2]
+    overlays["anchor"], overlays["gain"], overlays["weights"][:, 0] = views, 1, 1
+    overlays["centre"], overlays["side"] = centres, side
     return overlays
 
 
+@compiled
+def warp_of(overlay: Any) -> np.ndarray:
+    """The 2 x 3 map from a view's square, of side 1 about its centre, to the picture."""
+    warp, side, (roll, squash, shear) = np.empty((2, 3)), overlay.side, overlay.skew
+    warp[0, 0], warp[0, 1] = side * (1 - squash / 2), side * (shear / 2 - roll)
+    warp[1, 0], warp[1, 1] = side * (shear / 2 + roll), side * (1 + squash / 2)
+    warp[0, 2], warp[1, 2] = overlay.centre[0], overlay.centre[1]
+    return warp
+
+
 @leaf
-def _mix(views: np.ndarray, mixed: np.ndarray, overlay: Any, out: np.ndarray) -> None:
-    planes, count = out.shape
-    for c in range(planes):
-        for i in range(count):
+def _mix(planes: np.ndarray, mixed: np.ndarray, overlay: Any, unit: float, out: np.ndarray) -> None:
+    for c in range(len(out)):
+        for i in range(out.shape[1]):
             out[c, i] = 0
         for j in range(MIXED):
-            share = f32(overlay.weights[j] * (overlay.gain if c < planes - 1 else 1 / 255))
-            for i in range(count if share else 0):
-                out[c, i] += share * views[mixed[j], c, i]
+            share = f32(overlay.weights[j] * unit)
+            for i in range(out.shape[1] if share else 0):
+                out[c, i] += share * planes[mixed[j], c, i]
 
 
 @inner
-def _step(
-    views: np.ndarray,
-    mixed: np.ndarray,
-    points: np.ndarray,
-    conditions: Conditions,
-    size: int,
-    work: Comparison,
-    overlay: Any,
+def _light(
+    views: Views, conditions: Conditions, leniency: float, work: Comparison, overlay: Any
 ) -> None:
-    """One step of weighted least squares: gain, shift, size, and the share of each neighbour."""
+    """Compare an overlay's colours with those that are seen, and then improve its light."""
     channels, count = work.seen.shape
-    used = 1
+    _mix(views.thumbnails, views.mixed[overlay.anchor], overlay, 1 / 255, work.expected)
+    lit = np.empty((channels, count), np.float32)
+    for c in range(channels):
+        gain = f32(255 * overlay.gain * np.exp(overlay.tint[c]))
+        for i in range(count):
+            lit[c, i] = work.expected[c, i] = gain * work.expected[c, i]
+    compare(work, conditions, round(np.sqrt(count)), leniency)
+
+    dark, sums = 1e-6, np.empty((2, channels))
+    for i in range(count):
+        dark += _DARK * work.weights[i]
+    theirs = own = dark
+    for c in range(channels):
+        sums[0, c], sums[1, c] = dot(work.weights, work.seen[c]), dot(work.weights, lit[c])
+        theirs, own = theirs + sums[0, c], own + sums[1, c]
+    overlay.gain = min(max(overlay.gain * theirs / own, _GAINS[0]), _GAINS[1])
+    for c in range(channels if conditions.framed else 0):
+        tint = overlay.tint[c] + np.log((sums[0, c] + dark) / (sums[1, c] * theirs / own + dark))
+        overlay.tint[c] = min(max(tint, -_MOST_TINT), _MOST_TINT)
+
+
+@inner
+def _edges(views: Views, work: Comparison, overlay: Any, fields: np.ndarray) -> float:
+    """Write the view's edges, their weights and the picture's edges. Returns their strength."""
+    channels, count = work.seen.shape
+    size, weights = round(np.sqrt(count)), fields[2]
+    _mix(views.fields, views.mixed[overlay.anchor], overlay, 1 / 127, fields[:3])
+    edges = edges_of(work.seen.reshape(channels, size, size)).reshape(3, count)
+    for i in range(count):
+        weights[i] = min(max(weights[i], f32(0)), f32(1)) * work.visible[i]
+    both, own, theirs = f32(0), f32(1e-3), f32(1e-3)
+    for k in range(2):
+        sums, expected, seen = smoothed(edges[k], size, 1), fields[k], fields[3 + k]
+        for i in range(count):
+            seen[i] = sums[i] * f32(1 / 9)
+            both += weights[i] * seen[i] * expected[i]
+            own, theirs = own + weights[i] * expected[i] ** 2, theirs + weights[i] * seen[i] ** 2
+    overlay.match = both / np.sqrt(own * theirs)
+    return max(both / own, _WEAKEST)
+
+
+@inner
+def _equations(
+    views: Views, fields: np.ndarray, strength: float, terms: int, overlay: Any
+) -> np.ndarray:
+    """The weighted normal equations of the edges. A last row and column are the residual's."""
+    count, (x, y), mixed = fields.shape[1], views.points, views.mixed[overlay.anchor]
+    size, gain = round(np.sqrt(count)), f32(strength)
+    rows, system = np.empty((terms + 2, count), np.float32), np.zeros((terms + 1, terms + 1))
+    slopes, weighted = np.zeros((2, 2, count), np.float32), rows[terms + 1]
+    slopes_of(fields[:2], size, slopes)
+    for k in range(2):
+        across, down, turn = slopes[0, k], slopes[1, k], f32(4 * k - 2)  # edges turn twice as fast
+        for i in range(count):
+            rows[_STRENGTH, i], rows[terms, i] = fields[k, i], fields[3 + k, i] / gain - fields[k, i]
+        for i in range(count):
+            rows[_ACROSS, i], rows[_DOWN, i] = -across[i], -down[i]
+            rows[_SIZE, i] = -across[i] * x[i] - down[i] * y[i]
+        for i in range(count):
+            rows[_ROLL, i] = f32(size) * (across[i] * y[i] - down[i] * x[i]) + turn * fields[1 - k, i]
+        for i in range(count):
+            rows[_SQUASH, i] = f32(size / 2) * (across[i] * x[i] - down[i] * y[i])
+            rows[_SHEAR, i] = f32(-size / 2) * (across[i] * y[i] + down[i] * x[i])
+        own = views.fields[mixed[0], k]
+        for a in range(_TERMS, terms):
+            other = views.fields[mixed[1 + a - _TERMS], k]
+            for i in range(count):
+                rows[a, i] = (f32(other[i]) - f32(own[i])) * f32(1 / 127)
+        for a in range(terms + 1):
+            for i in range(count):
+                weighted[i] = fields[2, i] * rows[a, i]
+            for b in range(a, terms + 1):
+                system[b, a] = system[a, b] = system[a, b] + dot(weighted, rows[b])
+    return system
+
+
+@inner
+def _step(views: Views, fields: np.ndarray, strength: float, framed: bool, overlay: Any) -> None:
+    """Move an overlay by one step. One that is not framed changes only its mixture."""
+    count, mixed, used, weight = fields.shape[1], views.mixed[overlay.anchor], 1, 1.0
     while used < MIXED and mixed[used] != mixed[0]:
         used += 1
-    terms, gain = used + 3, f32(overlay.gain)
-    rows, system = np.empty((terms + 1, count), np.float32), np.zeros((terms, terms + 1))
-    own, matte = views[mixed[0]], work.expected[channels]
-    for c in range(channels):
-        behind, across, down = f32(conditions.backdrop[c]), work.slopes[0, c], work.slopes[1, c]
-        for i in range(count):
-            rows[0, i] = work.expected[c, i] - behind * (f32(1) - matte[i])
-            rows[1, i], rows[2, i] = -across[i], -down[i]
-            rows[3, i] = -(across[i] * points[0, i] + down[i] * points[1, i])
-            rows[terms, i] = work.seen[c, i] - work.expected[c, i]
-        for j in range(1, used):
-            other = views[mixed[j]]
-            for i in range(count):
-                cover = f32(other[channels, i]) - f32(own[channels, i])
-                step = gain * (f32(other[c, i]) - f32(own[c, i]))
-                rows[3 + j, i] = step - behind * cover * f32(1 / 255)
-        for a in range(terms):
-            for b in range(a, terms + 1):
-                total = f32(0)
-                for i in range(count):
-                    total += work.weights[i] * rows[a, i] * rows[b, i]
-                system[a, b] += total
+    terms = _TERMS + used - 1
+    system = _equations(views, fields, strength, terms, overlay)
+    for i in range(count):
+        weight += 2 * fields[2, i]
+    variance = system[terms, terms] / weight * count * _PIXELS_ALIKE
+    for k in range(3):
+        system[_ROLL + k, _ROLL + k] += variance / _SKEWS[k] ** 2
+        system[_ROLL + k, terms] -= variance / _SKEWS[k] ** 2 * overlay.skew[k]
     for a in range(terms):
-        system[a, a] = 1.02 * system[a, a] + 1e-3 if conditions.movable or not 0 < a < 4 else 1e30
-        for b in range(a):
-            system[a, b] = system[b, a]
-    overlay.firmness = 1e6
-    for a in range(4, terms):
-        overlay.firmness = min(overlay.firmness, np.sqrt(system[a, a]))
-    solve(system)
-    change, pixel = system[:, terms], overlay.side / size
-    overlay.gain = min(max(gain * (1 + change[0]), _GAINS[0]), _GAINS[1])
-    overlay.centre[0] += pixel * min(max(change[1], -1.5), 1.5)
-    overlay.centre[1] += pixel * min(max(change[2], -1.5), 1.5)
-    overlay.side += pixel * min(max(change[3], -2.0), 2.0)
+        free = framed or not _STRENGTH < a < _TERMS
+        system[a, a] = 1.02 * system[a, a] + 1e-4 if free else 1e30
+    solve(system[:terms])
+
+    change, pixel = system[:, terms], overlay.side / np.sqrt(count)
+    overlay.centre[0] += pixel * min(max(change[_ACROSS], -1.5), 1.5)
+    overlay.centre[1] += pixel * min(max(change[_DOWN], -1.5), 1.5)
+    overlay.side += pixel * min(max(change[_SIZE], -2.0), 2.0)
+    for k in range(3):
+        overlay.skew[k] = min(max(overlay.skew[k] + change[_ROLL + k], -3 * _SKEWS[k]), 3 * _SKEWS[k])
     overlay.weights[0] = 1
     for j in range(1, used):
-        overlay.weights[j] = min(max(overlay.weights[j] + change[3 + j], -0.15), 1.0)
+        overlay.weights[j] = min(max(overlay.weights[j] + change[_TERMS + j - 1], -0.15), 1.0)
         overlay.weights[0] -= overlay.weights[j]
+
+
+@leaf
+def _move_anchor(views: Views, overlay: Any) -> None:
+    """Make a neighbour the anchor, if most of the mixture is that."""
+    for j in range(1, MIXED):
+        if overlay.weights[j] > max(0.6, overlay.weights[0]):
+            overlay.anchor = views.mixed[overlay.anchor, j]
+            for k in range(MIXED):
+                overlay.weights[k] = k == 0
 
 
 @compiled
 def fit(
-    views: np.ndarray,
-    neighbours: np.ndarray,
-    points: np.ndarray,
-    layer: Layer,
-    conditions: Conditions,
-    leniencies: np.ndarray,
-    overlays: np.ndarray,
+    views: Views, layer: Layer, conditions: Conditions, leniencies: np.ndarray, overlays: np.ndarray
 ) -> Comparison:
     """Improve each of ``overlays`` in place, by a step for each leniency but the last.
 
-    Returns the working pictures of the last one. ``neighbours`` has ``MIXED`` columns: each view,
-    its neighbours, and then the view again.
+    Returns the working pictures of the last one.
     """
-    channels, count = views.shape[1] - 1, views.shape[2]
-    size, warp, parts = round(np.sqrt(count)), np.zeros((2, 3)), np.empty(len(_SHARES))
-    planes = np.zeros((2 * channels + 5, count), np.float32)
+    channels, count = views.thumbnails.shape[1] - 1, views.thumbnails.shape[2]
+    planes, fields = np.zeros((3 * channels + 6, count), np.float32), np.empty((5, count), np.float32)
     work = Comparison(
         planes[:channels],
-        planes[channels:-4],
+        planes[channels : 2 * channels + 1],
+        planes[2 * channels + 1 : -4],
         np.zeros((2, channels, count), np.float32),
         planes[-4],
         planes[-3],
@@ -141,21 +229,18 @@ def fit(
     )
     for n in range(len(overlays)):
         overlay = overlays[n]
+        for i in range(count):
+            work.visible[i] = 1
         for step in range(len(leniencies)):
-            for j in range(1, MIXED):
-                if overlay.weights[j] > max(0.6, overlay.weights[0]):  # that view is nearer
-                    overlay.anchor = neighbours[overlay.anchor, j]
-                    overlay.weights[:] = 0
-                    overlay.weights[0] = 1
-            mixed = neighbours[overlay.anchor]
-            warp[0, 0] = warp[1, 1] = overlay.side
-            warp[0, 2], warp[1, 2] = overlay.centre[0], overlay.centre[1]
-            sample(layer, warp, points, work.seen)
-            _mix(views, mixed, overlay, work.expected)
-            compare(work, conditions, size, leniencies[step])
-            if step + 1 < len(leniencies):
-                _step(views, mixed, points, conditions, size, work, overlay)
-        shares = misfits(work, conditions, size, overlay.gain, _SHARES, parts)
-        overlay.visible, overlay.texture = shares
-        overlay.core, overlay.half, overlay.whole = parts[0], parts[1], parts[2]
+            left = len(leniencies) - 1 - step
+            if left:
+                _move_anchor(views, overlay)
+            sample(layer, warp_of(overlay), views.points, work.seen)
+            if conditions.occluded or left < _LIGHT_STEPS:
+                _light(views, conditions, leniencies[step], work, overlay)
+            strength = _edges(views, work, overlay, fields)
+            if left:
+                _step(views, fields, strength, conditions.framed, overlay)
+        for i, each in enumerate(evidence_of(work, round(np.sqrt(count)))):
+            overlay.evidence[i] = each
     return work

@@ -6,9 +6,9 @@ The rest of this package loads OpenCV and makes a bank of pictures, so both wait
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from eigenview.imaging.regions import Box, clipped
+from eigenview.core.errors import OptionError
 from eigenview.imaging.scene import Picture
-from eigenview.imaging.segmentation.detected import surroundings
+from eigenview.imaging.segmentation.plain import has_plain_backdrop
 from eigenview.learning.cache import Cache
 from eigenview.learning.record import Record
 from eigenview.learning.settings import Settings
@@ -19,11 +19,9 @@ from eigenview.recognition.request import Request
 if TYPE_CHECKING:
     from eigenview.clutter.fitting import Fitter
 
-_SAME_OBJECT = 0.3  # the least intersection over union of a user's box and a match that answers it
-
 
 class Clutter:
-    """A retry for objects that are partly hidden, and a search."""
+    """A search, and a retry for objects that stand in clutter or are partly hidden."""
 
     def __init__(self, record: Record, cache: Cache, settings: Settings) -> None:
         self._record, self._cache, self._settings = record, cache, settings
@@ -34,47 +32,52 @@ class Clutter:
 
         return Fitter(self._record, self._cache, self._settings)
 
+    @cached_property
+    def _has_outlines(self) -> bool:
+        return bool(self._record.regions.patches[:, -1].min() < 255)
+
+    def search(self, pipeline: Pipeline, picture: Picture, request: Request) -> list[Decision]:
+        """The learned objects in a picture, largest first."""
+        from eigenview.clutter.frames import searched
+
+        self._need_outlines()
+        plain = []
+        if has_plain_backdrop(picture):
+            found = pipeline.find.finder(request)(picture)
+            as_it_is = request._replace(search=False, occlusion=False)
+            plain = pipeline.cascade(found, pipeline.observe([found])[0], as_it_is)
+        return searched(self._fitter, pipeline, picture, request, plain)
+
     def retry(self, pipeline: Pipeline, attempt: Attempt, request: Request) -> Attempt:
-        """If the request allows for occlusion, try that for each region that is not "ok"."""
-        if not request.occlusion:
-            return attempt
-        from eigenview.clutter.occlusion import as_partly_hidden, better_of
+        """Search a picture that has no usable backdrop, or else allow for hidden parts if asked."""
+        picture, plain = attempt.found.picture, list(attempt.decisions.values())
+        possible = request.search is None and not request.cropped and self._has_outlines
+        unnamed = any(each.object is None and each.status != "ambiguous" for each in plain)
+        if unnamed and (request.search or (possible and not has_plain_backdrop(picture))):
+            from eigenview.clutter.frames import with_a_search
+
+            self._need_outlines()
+            if found := with_a_search(self._fitter, pipeline, picture, request, plain):
+                return attempt._replace(decisions=dict(enumerate(found)))
+            if not has_plain_backdrop(picture):
+                return attempt
+        return self._as_hidden(pipeline, attempt, request) if request.occlusion else attempt
+
+    def _as_hidden(self, pipeline: Pipeline, attempt: Attempt, request: Request) -> Attempt:
+        from eigenview.clutter.occlusion import as_partly_hidden
+        from eigenview.clutter.precedence import better_of
 
         picture, decisions = attempt.found.picture, dict(attempt.decisions)
         for i, plain in attempt.decisions.items():
             if plain.status != "ok" and plain.observation.geometry.area:
-                hidden = as_partly_hidden(
-                    self._fitter, picture, attempt.observations[i], cropped=self._settings.cropped
-                )
-                decisions[i] = better_of(plain, pipeline.decide(hidden, request))
+                region, cropped = attempt.observations[i], self._settings.cropped
+                if hidden := as_partly_hidden(self._fitter, pipeline, picture, region, request, cropped=cropped):
+                    decisions[i] = better_of(plain, hidden)
         return attempt._replace(decisions=decisions)
 
-    def search(self, pipeline: Pipeline, picture: Picture, request: Request) -> list[Decision]:
-        """The learned objects in a picture, largest first; or the one in its detection's box."""
-        from eigenview.clutter.search import search
-
-        if detection := picture.detection:
-            box = detection.moved(*picture.origin).box
-            around = picture.within(surroundings(detection.box, picture.size))
-            found = {
-                each.observation.geometry.box: each
-                for each in self.search(pipeline, around, request)
-            }
-            likest = max(found, key=lambda each: _overlap(each, box), default=None)
-            return [found[likest]] if likest and _overlap(likest, box) > _SAME_OBJECT else []
-        decisions = (
-            pipeline.decide(each, request) for each in search(self._fitter, picture, request)
-        )
-        known = [each for each in decisions if each.status != "unknown"]
-        return sorted(known, key=lambda each: -_area(each.observation.geometry.box))
-
-
-def _area(box: Box) -> int:
-    return box[2] * box[3]
-
-
-def _overlap(first: Box, second: Box) -> float:
-    """The intersection of two boxes over their union."""
-    left, top, width, height = first
-    shared = _area(clipped((left - second[0], top - second[1], width, height), second[2:]))
-    return shared / max(_area(first) + _area(second) - shared, 1)
+    def _need_outlines(self) -> None:
+        if not self._has_outlines:
+            raise OptionError(
+                "A search needs the objects' outlines, and this model was learned from cropped "
+                "pictures. Learn it without cropped, or with masks."
+            )

@@ -1,22 +1,111 @@
-"""First guesses for the robust fit: which views might lie where, and how large."""
+"""First guesses for the robust fit in a frame: which views might lie where, and how large."""
 
-from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from eigenview.clutter.cues import Cues
+from eigenview.clutter.edges import edges_of
 from eigenview.clutter.overlay import OVERLAY, overlays_of
-from eigenview.clutter.scan import scan
-from eigenview.clutter.thumbnails import BLURS, COARSE, grid
+from eigenview.clutter.responses import colours_of, responses
+from eigenview.clutter.sweep import best_cells, sweep
 from eigenview.clutter.view_bank import ViewBank
-from eigenview.imaging.registration.pyramid import Pyramid
-from eigenview.imaging.registration.sweep import Bank
+from eigenview.imaging.registration.pyramid import Layer, Pyramid
 
-_SIZE_STEP = 1.13
+_SIZE_STEP, _SIZES_A_LEVEL = 1.13, 3  # so many sizes share their response maps
+_CELLS, _FINER_CELLS = 16, 20  # along the middle one's side: in a whole frame, and round one place
+_BLUR = 0.3  # cells
+_MARGIN = 12  # cells, which is half of the largest side
 _SMALLEST_SIDE = 24  # pixels
-_SCANNED, _PEAKS_EACH = 80, 5  # views kept from a scan: in all, and of one appearance
-_SWEPT_EACH = 12  # peaks kept of an appearance, for each 300,000 pixels
-_LEAST_PEAK = 0.6
-_MARGIN = 5  # cells of a square that may hang over the frame's edge
+_PEAKS = 24  # of one appearance at one size
+_REACH = 3  # cells by which a rival's centre may lie off
+
+
+class Sizes(NamedTuple):
+    """What is sought: squares with sides in a range, and at these scales of their own view's."""
+
+    smallest: float
+    largest: float
+    scales: tuple[float, float] = (0.0, np.inf)
+
+
+class _Level(NamedTuple):
+    """The response maps of a picture, or of a part, at one size of cell."""
+
+    maps: np.ndarray
+    cell: float
+    corner: np.ndarray  # the pixel in the middle of the first cell, which is in the margin
+
+    def starts(self, cues: Cues, side: float) -> np.ndarray:
+        """How far along the flattened maps each cue lies from its template's centre."""
+        _, rows, columns = self.maps.shape
+        x, y = np.rint(cues.points * (side / self.cell)).astype(int).transpose(1, 0, 2)
+        return (cues.planes * rows + y) * columns + x
+
+    def overlays(self, peaks: np.ndarray, views: np.ndarray, side: float) -> np.ndarray:
+        """Of peaks, whose templates are those of these views."""
+        y, x = np.divmod(peaks["cell"], self.maps.shape[2])
+        centres = self.corner + self.cell * np.column_stack([x, y])
+        overlays = overlays_of(views[peaks["view"]], centres, side)
+        overlays["score"] = peaks["score"]
+        return overlays
+
+
+class Proposer:
+    """Makes overlays of a bank's views, best first."""
+
+    def __init__(self, learned: ViewBank) -> None:
+        self._learned, self._cues = learned, Cues.of(learned.thumbnails.middle)
+        self._swept = learned.representatives()
+
+    def anywhere(self, picture: Pyramid, sizes: Sizes) -> np.ndarray:
+        """The peaks of each appearance in a picture, at each size."""
+        low, high, scales = max(sizes.smallest, _SMALLEST_SIDE), sizes.largest, sizes.scales
+        sides = np.exp(np.arange(np.log(low), np.log(high) + 0.05, np.log(_SIZE_STEP)))
+        found = [np.empty(0, OVERLAY)]
+        for first in range(0, len(sides), _SIZES_A_LEVEL):
+            cell = sides[first] * _SIZE_STEP / _CELLS
+            level = self._level(picture.blurred(_BLUR * cell), cell)
+            for side in sides[first : first + _SIZES_A_LEVEL]:
+                found.append(self._peaks(level, side, scales))
+        return best_first(np.concatenate(found))
+
+    def _peaks(self, level: _Level, side: float, scales: tuple[float, float]) -> np.ndarray:
+        ratios = side / self._learned.sides[self._swept]
+        views = self._swept[(ratios * _SIZE_STEP > scales[0]) & (ratios < scales[1] * _SIZE_STEP)]
+        starts, (_, rows, columns) = level.starts(self._cues.take(views), side), level.maps.shape
+        cells = _MARGIN * columns + _MARGIN, (rows - _MARGIN - 1) * columns
+        bounds = np.unique(np.searchsorted(views, self._learned.starts))
+        peaks = sweep(level.maps.ravel(), starts, bounds, cells, columns, _PEAKS)
+        return level.overlays(peaks[peaks["score"] > 0], views, side)
+
+    def beside(self, picture: Pyramid, other: Any) -> np.ndarray:
+        """Every view, at its best place and size near those of another overlay."""
+        centre, side = other["centre"], other["side"]
+        cell, box = side / _FINER_CELLS, np.add.outer((-0.75 * side, 0.75 * side), centre)
+        level = self._level(picture.blurred(_BLUR * cell, box), cell)
+        _, rows, columns = level.maps.shape
+        last = columns - 1, rows - _MARGIN - 2
+        x, y = np.clip(np.rint((centre - level.corner) / cell), _MARGIN, last).astype(int).tolist()
+        down = np.arange(max(y - _REACH, _MARGIN), min(y + _REACH, last[1]) + 1)
+        firsts, views = down * columns + max(x - _REACH, _MARGIN), np.arange(len(self._cues.planes))
+        found = np.array(
+            [
+                level.overlays(
+                    best_cells(level.maps.ravel(), level.starts(self._cues, each), firsts, 2 * _REACH + 1),
+                    views,
+                    each,
+                )
+                for each in side * _SIZE_STEP ** np.array([-1, 0, 1])
+            ]
+        )
+        return best_first(found[found["score"].argmax(axis=0), views])
+
+    def _level(self, layer: Layer, cell: float) -> _Level:
+        planes = layer.on_grid(cell / 2, 2)
+        colours = colours_of(planes[:, 2:-1:2, 2:-1:2])
+        maps = responses(edges_of(planes), colours, self._cues.palette, _MARGIN)
+        return _Level(maps, cell, np.array([layer.left, layer.top]) - _MARGIN * cell)
 
 
 def first_of_each(groups: np.ndarray, most: int) -> np.ndarray:
@@ -27,88 +116,6 @@ def first_of_each(groups: np.ndarray, most: int) -> np.ndarray:
     return ranks < most
 
 
-class Proposer:
-    """Makes overlays of a bank's views."""
-
-    def __init__(self, learned: ViewBank) -> None:
-        self._learned = learned
-
-    def for_square(self, picture: Pyramid, square: np.ndarray, reach: int) -> np.ndarray:
-        """Overlays within ``reach`` steps of a square's place and size.
-
-        The picture may be premultiplied, with a matte as one more channel.
-        """
-        shifts = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T
-        shifts = shifts[np.hypot(*shifts.T) < reach + 0.2]
-        squares, seen, learned = [], [], self._learned
-        for side in square[2] * _SIZE_STEP ** np.arange(-reach, max(reach, 1)):
-            layer = picture.blurred(
-                BLURS[COARSE] * side / COARSE, np.add.outer((-side, side), square[:2])
-            )
-            for x, y in square[:2] + shifts * side / COARSE:
-                squares.append((x, y, side))
-                seen.append(layer.sampled(np.array([[side, 0, x], [0, side, y]]), grid(COARSE)))
-        planes = np.full((len(seen), *learned.thumbnails.coarse.shape[1:]), 255, np.float32)
-        planes[:, : len(seen[0])] = seen
-        shares, gains = scan(learned.thumbnails.coarse, planes)
-        areas = shares * np.array(squares)[:, 2:] ** 2
-        scores = areas.max(axis=0)
-        # A fit walks to a better neighbour by itself, so the places go to other poses first.
-        beaten = np.sum(scores[learned.mixed] > scores[:, None], axis=1)
-        views = np.lexsort([-scores, beaten > 0])
-        views = np.union1d(
-            views[first_of_each(learned.owners[views], _PEAKS_EACH)],
-            np.argsort(-scores)[: _SCANNED // 4],
-        )
-        views = views[np.argsort(-scores[views], kind="stable")][:_SCANNED]
-        best = areas.argmax(axis=0)[views]
-        return overlays_of(views, np.array(squares)[best], gains[best, views])
-
-    def for_frame(
-        self, picture: Pyramid, shape: tuple[int, ...], scales: tuple[float, float], *, halves: bool
-    ) -> np.ndarray:
-        """Overlays anywhere in a picture. With ``halves``, half of an object is enough."""
-        learned, (bank, views) = self._learned, self._halves if halves else self._wholes
-        low, high = np.quantile(learned.sides, [0.03, 0.97]) * scales
-        low, high = max(low, _SMALLEST_SIDE), min(high, 1.5 * max(shape[:2]))
-        found, scores = [np.empty(0, OVERLAY)], [np.empty(0)]
-        for side in np.exp(np.arange(np.log(low), np.log(high) + 0.05, np.log(_SIZE_STEP))):
-            cell = side / COARSE
-            planes = picture.blurred(BLURS[COARSE] * cell).on_grid(cell, _MARGIN)
-            if min(planes.shape[1:]) < COARSE:
-                break
-            peaks = bank.peaks(planes, _LEAST_PEAK)
-            ratios = side / learned.sides[views[peaks["entry"]]]
-            peaks = peaks[(ratios * _SIZE_STEP > scales[0]) & (ratios < scales[1] * _SIZE_STEP)]
-            centres = (peaks["corner"] - _MARGIN + (COARSE - 1) / 2) * cell
-            squares = np.column_stack([centres, np.full(len(peaks), side)])
-            found.append(overlays_of(views[peaks["entry"]], squares, 0.9))
-            scores.append(peaks["score"])
-        rows = np.concatenate(found)[np.argsort(-np.concatenate(scores), kind="stable")]
-        most = _SWEPT_EACH * (1 + 2 * halves) * max(1, shape[0] * shape[1] / 300_000)
-        # With few objects there is time for more, and there may be many of each.
-        most = max(most, 600 / len(learned.appearances))
-        return rows[first_of_each(learned.owners[rows["anchor"]], int(most))]
-
-    @cached_property
-    def _wholes(self) -> tuple[Bank, np.ndarray]:
-        return self._bank(np.ones((1, COARSE, COARSE), bool))
-
-    @cached_property
-    def _halves(self) -> tuple[Bank, np.ndarray]:
-        before = np.indices((COARSE, COARSE)) <= COARSE // 2
-        parts = np.concatenate([np.ones_like(before[:1]), before, before[:, ::-1, ::-1]])
-        return self._bank(parts)
-
-    def _bank(self, parts: np.ndarray) -> tuple[Bank, np.ndarray]:
-        """Each part of every view, or of every second one where they are dense; and its view."""
-        learned = self._learned
-        counts = np.diff(learned.starts)[learned.owners]
-        views = np.flatnonzero((np.arange(len(counts)) % 2 == 0) | (counts < 30)).repeat(len(parts))
-        planes = learned.thumbnails.coarse[views].reshape(len(views), -1, COARSE, COARSE)
-        mattes = planes[:, -1].astype(np.float32)
-        # A thin object is nowhere opaque at this size.
-        masks = mattes > 0.8 * mattes.max(axis=(1, 2), keepdims=True)
-        masks &= np.tile(parts, (len(views) // len(parts), 1, 1))
-        colours = planes[:, :-1] / np.maximum(mattes[:, None], 1)
-        return Bank.of(colours, masks, np.searchsorted(views, learned.starts)), views
+def best_first(overlays: np.ndarray) -> np.ndarray:
+    """In the order of their scores."""
+    return overlays[np.argsort(-overlays["score"], kind="stable")]

@@ -1,59 +1,68 @@
-"""Search a picture that has no usable backdrop for the learned objects."""
+"""Search a frame for the learned objects, or follow them from where they last were."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from eigenview.clutter.agreement import Conditions
-from eigenview.clutter.fitting import Fitter, standard_for
-from eigenview.clutter.thumbnails import MIDDLE
-from eigenview.core.errors import OptionError
-from eigenview.imaging.registration.pyramid import Pyramid
-from eigenview.imaging.scene import Picture
-from eigenview.learning.adjustments import Factors
-from eigenview.recognition.observation import Observation
+from eigenview.clutter.fitting import Fitter, Scene
+from eigenview.clutter.overlay import OVERLAY, overlays_of
+from eigenview.clutter.proposals import Sizes, first_of_each
+from eigenview.recognition.decision import Decision
+from eigenview.recognition.pipeline import Pipeline
 from eigenview.recognition.request import Request
 
-# These were chosen on COIL-20 and the odd objects of COIL-100, over photographs.
-_WORTH_FINISHING = 1.5  # times the threshold, for an overlay that is fitted at half size
-_SAME_PLACE, _TAKEN = 0.2, 0.3  # of the side: between rivals for one object; and between objects
+# These were chosen on the odd objects of COIL-100 over photographs, and on the real sets.
+_FIRST_GUESSES, _FEWEST_EACH = 120, 10  # for each 300,000 pixels; and of one appearance
+_RIVALS, _RIVALS_EACH = 10, 24  # views that are tried at a likely place; and sifted of an appearance
+_WORTH_FINISHING = 5.0  # log odds under the least that can be known, at half size
+_MOST_FAILURES = 6  # places that are finished and then refused, before the rest are given up
+_SAME_PLACE, _SAME_SIZE = 0.2, 0.3  # of the side, and its logarithm, between rivals for one object
+_TAKEN = 0.3  # of the side, between two objects
 
 
-def search(fitter: Fitter, picture: Picture, request: Request) -> Iterator[Observation]:
-    """An observation for each place where some view fits within the tolerance, best first."""
-    if fitter.bank.thumbnails.coarse[:, -1].min() == 255:
-        raise OptionError(
-            "A search needs the objects' outlines, and this model was learned from cropped "
-            "pictures. Learn it without cropped, or with masks."
-        )
-    assert request.scales is not None
-    pyramid = Pyramid(picture.pixels)
-    conditions = Conditions(np.zeros(3), cluttered=True, movable=True, occluded=request.occlusion)
-    left = fitter.proposer.for_frame(
-        pyramid, picture.pixels.shape, request.scales, halves=request.occlusion
-    )
-    if len(left):
-        fitter.bank.fit(pyramid, left, MIDDLE, conditions, (6, 3, 2, 1.5, 1.2, 1))
-    fitting, part, threshold, _ = standard_for(conditions)
-    reach = request.tolerance * max(fitter.cell.tuned.get(fitting, Factors()).reach, 1)
-    left, taken = left[left[part] < _WORTH_FINISHING * threshold * reach**2], left[:0]
-    while len(left):
-        near = _overlapping(left, left[left[part].argmin()], _SAME_PLACE)
-        finished, left = fitter.finished(pyramid, left[near], conditions)[:1], left[~near]
-        (best,) = finished
-        if fitter.normalised_distance(best, conditions) > request.tolerance:
-            continue
-        if not _overlapping(taken, best, _TAKEN).any():
-            # The sweep kept one view of each object at each place, so look for rivals again.
-            rivals = fitter.proposer.for_square(pyramid, np.append(best["centre"], best["side"]), 0)
-            fitter.bank.fit(pyramid, rivals, MIDDLE, conditions, (3, 2, 1.2, 1))
-            rivals = np.concatenate([finished, fitter.finished(pyramid, rivals, conditions)])
-            yield fitter.observed(pyramid, fitter.distinct(rivals, conditions), conditions, picture)
-            taken = np.concatenate([taken, finished])
+def search(
+    fitter: Fitter, pipeline: Pipeline, scene: Scene, sizes: Sizes, request: Request
+) -> Iterator[Decision]:
+    """The decision on each object that is known, roughly the best first."""
+    bank, shape = fitter.bank, scene.picture.pixels.shape
+    left = fitter.proposer.anywhere(scene.pyramid, sizes)
+    most = max(_FIRST_GUESSES / len(bank.appearances), _FEWEST_EACH)
+    most *= max(1, shape[0] * shape[1] / 300_000)
+    left = fitter.fitted(scene, left[first_of_each(bank.owners[left["anchor"]], int(most))])
+    least = fitter.least_score(scene, request.tolerance)
+    left, failures = left[left["score"] > least - _WORTH_FINISHING], 0
+    while len(left) and failures < _MOST_FAILURES:
+        near = _within(left, left[0], _SAME_PLACE)
+        near &= np.abs(np.log(left["side"] / left["side"][0])) < _SAME_SIZE
+        overlays, left = _finished(fitter, scene, left[0], left[near]), left[~near]
+        if overlays["score"][0] > least:
+            decision = pipeline.decide(fitter.observed(pipeline, scene, overlays), request)
+            if decision.observation.normalised_distance <= request.tolerance:
+                left = left[~_within(left, overlays[0], _TAKEN)]
+                yield decision
+                continue
+        failures += 1
 
 
-def _overlapping(overlays: np.ndarray, other: Any, share: float) -> np.ndarray:
+def follow(fitter: Fitter, pipeline: Pipeline, scene: Scene, request: Request) -> Iterator[Decision]:
+    """The decision on what lies where each object that the request follows last was."""
+    for last in request.followed:
+        centre = np.subtract(last.centre, scene.picture.origin)
+        (place,) = overlays_of(np.zeros(1), centre, last.side)
+        overlays = _finished(fitter, scene, place, np.empty(0, OVERLAY))
+        yield pipeline.decide(fitter.observed(pipeline, scene, overlays), request)
+
+
+def _finished(fitter: Fitter, scene: Scene, place: Any, fitted: np.ndarray) -> np.ndarray:
+    """The best overlays at one place. The sweep kept one view of each object, so try all again."""
+    rivals = fitter.proposer.beside(scene.pyramid, place)
+    rivals = rivals[first_of_each(fitter.bank.owners[rivals["anchor"]], _RIVALS_EACH)]
+    rivals = fitter.fitted(scene, fitter.bank.distinct(rivals, _RIVALS))
+    return fitter.finished(scene, np.concatenate([fitted, rivals]))
+
+
+def _within(overlays: np.ndarray, other: Any, share: float) -> np.ndarray:
     """Which overlays have their centres within a share of the larger side from another's."""
     gaps = np.hypot(*(overlays["centre"] - other["centre"]).T)
     return gaps < share * np.maximum(overlays["side"], other["side"])

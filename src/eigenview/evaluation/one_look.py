@@ -44,7 +44,9 @@ class Seen(NamedTuple):
             )
 
         if observation.fitting == fitting:
-            observation = observation.but(fits=list(map(tuned, observation.fits)))
+            name = model.appearances[observation.fits[0].appearance].object
+            misfit = observation.misfit / model.record.cell.factors(fitting, name).reach
+            observation = observation.but(fits=list(map(tuned, observation.fits)), misfit=misfit)
         decision = model.pipeline.judge.decide(observation, tolerance)
         return Outcome.of(self.view, model.pipeline.refine(decision).match())
 
@@ -63,7 +65,7 @@ def look_once(
         for half in (names[::2], names[1::2]):
             without |= dict.fromkeys(half, model.remove(half).pipeline)
     pipeline, request = model.pipeline, pictures.request
-    request = request._replace(tolerance=widest) if request.scales else request
+    request = request._replace(tolerance=widest) if request.search else request
     stored = model.record.regions
     stored_prints = set(
         _fingerprints(
@@ -79,7 +81,7 @@ def look_once(
         (decisions,) = others = pipeline.identify([found], request)
         if view.object in without:
             others = without[view.object].identify([found], request)
-        if request.scales:  # of all that a search finds, the best with the right name is the object
+        if request.search:  # of all that a search finds, the best with the right name is the object
             decisions.sort(key=lambda each: (each.entry.object != view.object, _distance(each)))
             wrong = [each for each in (*decisions, *others[0]) if each.entry.object != view.object]
         else:

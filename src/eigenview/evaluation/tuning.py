@@ -89,8 +89,8 @@ def tune(
 
 
 def _fitting(request: Request) -> Fitting:
-    if request.scales:
-        return "search with occlusion" if request.occlusion else "search"
+    if request.search:
+        return request.search_fitting
     return "occlusion" if request.occlusion else "plain"
 
 

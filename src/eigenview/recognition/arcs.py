@@ -22,7 +22,7 @@ def arc_checks(cache: Cache) -> list[Check]:
 
     def check(pipeline: Pipeline, observation: Observation) -> Observation:
         fit = observation.fits[0]
-        if fit.appearance not in limits or observation.fitting != "plain":
+        if fit.appearance not in limits:
             return observation
         if observation.description:
             close = fit.distance <= limits[fit.appearance][fit.sample] * observation.leniency

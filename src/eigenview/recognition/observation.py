@@ -60,6 +60,7 @@ class Observation(Value, frozen=True):
         cause: Why it is unknown, should it be, if more is known than that it is too far.
         doubt: Why its pose must not be acted on, however well it fits.
         visible: The share of the object that is in view.
+        misfit: If a view was laid over the picture, how far off that is, over its own threshold.
         leniency: Multiplies the distance to expect, where aligning could not undo all of a change.
         scale_doubt: Adds to the error to expect in the logarithm of its size, likewise.
         unwarp: If aligning warped it, the 2 x 2 map from its square's axes back to the frame's.
@@ -76,6 +77,7 @@ class Observation(Value, frozen=True):
     cause: Reason | None = None
     doubt: Reason | None = None
     visible: float = 1.0
+    misfit: float = 0.0
     leniency: float = 1.0
     scale_doubt: float = 0.0
     unwarp: np.ndarray | None = None
@@ -83,8 +85,9 @@ class Observation(Value, frozen=True):
 
     @property
     def normalised_distance(self) -> float:
-        """Of its best fit."""
-        return self.fits[0].normalised_distance / self.leniency
+        """Of its best fit, or its misfit if that is worse."""
+        distance = self.fits[0].normalised_distance / self.leniency
+        return distance if distance > self.misfit else self.misfit
 
     def moved(self, dx: int, dy: int) -> "Observation":
         """The same, in a picture whose origin lies so much further left and up."""

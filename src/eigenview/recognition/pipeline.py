@@ -82,12 +82,12 @@ class Pipeline:
 
     def identify(self, pictures: list[Found], request: Request) -> list[list[Decision]]:
         """The decisions on the regions of some pictures. One picture is a batch of one."""
-        if self.search and request.scales:
+        if self.search and request.search:
             answers = [self._searched(self.search, found, request) for found in pictures]
         else:
             answers = []
             for i, observations in enumerate(self.observe(pictures)):
-                answers.append(self._cascade(pictures[i], observations, request))
+                answers.append(self.cascade(pictures[i], observations, request))
         return [list(map(self.refine, each)) for each in answers] if self.refiners else answers
 
     def observe(self, pictures: list[Found]) -> list[list[Observation]]:
@@ -126,11 +126,14 @@ class Pipeline:
         """Align and decide on the regions of a picture that are to be reported."""
         decisions = {}
         for i in (0,) if len(observations) == 1 else _wholes_or_pieces(observations, request):
-            observation = observations[i]
-            for align in self.aligners:
-                observation = align(self, found, i, observation)
-            decisions[i] = self.decide(observation, request)
+            decisions[i] = self.decide(self.align(found, i, observations[i]), request)
         return decisions
+
+    def align(self, found: Found, which: int, observation: Observation) -> Observation:
+        """One region's observation, with what changed since learning undone."""
+        for aligner in self.aligners:
+            observation = aligner(self, found, which, observation)
+        return observation
 
     def decide(self, observation: Observation, request: Request) -> Decision:
         """The decision on one observation, however it was fitted."""
@@ -144,7 +147,7 @@ class Pipeline:
             decision = refiner(decision)
         return decision
 
-    def _cascade(
+    def cascade(
         self, found: Found, observations: list[Observation], request: Request
     ) -> list[Decision]:
         """The plain decisions, and then each dearer try for as long as one of them is not "ok"."""
@@ -161,11 +164,10 @@ class Pipeline:
         return list(decisions.values())
 
     def _searched(self, search: Search, found: Found, request: Request) -> list[Decision]:
-        """What a search finds. A detection is searched only if it gets no name otherwise."""
+        """What a search finds. A detection is searched only as a retry, if it gets no name."""
         if found.picture.detection is None:
             return search(self, found.picture, request)
-        (plain,) = self._cascade(found, self.observe([found])[0], request)
-        return [plain] if plain.object else search(self, found.picture, request) or [plain]
+        return self.cascade(found, self.observe([found])[0], request)
 
 
 def _wholes_or_pieces(observations: list[Observation], request: Request) -> list[int]:

@@ -58,7 +58,7 @@ class Reader:
             found = [seen]
         elif detections is None:
             # What a search looks through is all of the picture.
-            found = [self._finders[request.cropped or bool(request.scales)](picture)]
+            found = [self._finders[request.cropped or bool(request.search)](picture)]
         else:
             finder, name = self.finder(request), describe(image)
             singled = (picture.showing(each, name) for each in detections)
@@ -76,7 +76,7 @@ class Reader:
         """
         if detections is not None and all(each.mask is not None for each in detections):
             return None
-        if self._rooms is None or request.cropped or request.scales or not is_bare(picture):
+        if self._rooms is None or request.cropped or request.search or not is_bare(picture):
             return None
         return self._rooms(self._finders[False], picture)
 

@@ -1,6 +1,6 @@
 """How to look at some pictures: the options, and what they come to once they are checked."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,10 +10,10 @@ from eigenview.core.options import positive
 from eigenview.core.records import Value
 from eigenview.files.images import Image
 from eigenview.imaging.detections import Boxes, Detection, Masks, detections_of, is_one_picture
+from eigenview.imaging.regions import Geometry
 from eigenview.imaging.scene import Scene, SceneOptions
+from eigenview.learning.adjustments import Fitting
 from eigenview.learning.settings import Settings
-
-_USUAL_SCALES = (0.6, 1.7)
 
 
 class RegionOptions(SceneOptions, total=False):
@@ -27,7 +27,7 @@ class LookOptions(RegionOptions, total=False):
 
     tolerance: float | None
     occlusion: bool
-    search: bool
+    search: bool | None
     scales: tuple[float, float] | None
 
 
@@ -52,7 +52,9 @@ class Request(NamedTuple):
     cropped: bool
     tolerance: float
     occlusion: bool
-    scales: tuple[float, float] | None  # of a search, if there is to be one
+    search: bool | None  # None: only where there is no usable backdrop
+    scales: tuple[float, float] | None  # of a search; None leaves them to it
+    followed: Sequence[Geometry] = ()  # where a search is to look, instead of everywhere
 
     @classmethod
     def of(cls, settings: Settings, options: LookOptions, bits: int) -> Self:
@@ -67,17 +69,24 @@ class Request(NamedTuple):
         scene = Scene.of(get("background"), get("mask"), get("roi"), get("bgr", False), bits)
         if search and (cropped or scene.background is not None or scene.mask is not None):
             raise OptionError("A search uses no outline: leave out cropped, background and mask.")
-        if scales is not None and not (search and _are_scales(scales)):
+        if scales is not None and (search is False or not _are_scales(scales)):
             raise OptionError(f"scales is (low, high) of a search, from 0.05 to 20, not {scales}.")
-        if cropped not in (None, True, False):
-            raise OptionError(f"cropped must be True or False, not {cropped!r}.")
+        for name, value in (("cropped", cropped), ("search", search)):
+            if value not in (None, True, False):
+                raise OptionError(f"{name} must be True or False, not {value!r}.")
         return cls(
             scene,
             settings.cropped if cropped is None else bool(cropped),
             settings.tolerance if tolerance is None else positive("tolerance", tolerance),
             bool(get("occlusion")),
-            (_USUAL_SCALES if scales is None else scales) if search else None,
+            None if search is None else bool(search),
+            None if scales is None else (float(scales[0]), float(scales[1])),
         )
+
+    @property
+    def search_fitting(self) -> Fitting:
+        """The way of fitting that a search would be, under this request."""
+        return "search with occlusion" if self.occlusion else "search"
 
 
 def _are_scales(scales: Any) -> bool:
