@@ -117,10 +117,12 @@ def compare(work: Comparison, conditions: Conditions, size: int, leniency: float
         disagreement[i] /= disagreement[i] + f32(_OUTLIER) * variance
         trust[i] = near * own / variance
         weights[i] = matte[i] ** 4 * (f32(1) - disagreement[i]) ** 2
-        visible[i] = trust[i] * disagreement[i] if conditions.occluded else f32(1)
     if conditions.occluded:
+        for i in range(count):
+            visible[i] = trust[i] * disagreement[i]
         against, around = smoothed(visible, size, size // 24), smoothed(trust, size, size // 24)
         for i in range(count):
             mean = against[i] / (around[i] + f32(1e-3))
             visible[i] = min(max(f32(0.5) + f32(5) * (f32(_HIDDEN) - mean), f32(0)), f32(1))
-            weights[i] *= visible[i]
+    for i in range(count):
+        weights[i] *= visible[i]

@@ -35,12 +35,20 @@ def edges_of(planes: np.ndarray) -> np.ndarray:
     for c in range(channels):
         for i in range(len(grey)):
             vivid[i] = grey[i] + f32(_CHROMA_GAIN) * (flat[c, i] - grey[i])
-        above, left, right, below = vivid[1:], vivid[columns:], vivid[columns + 2 :], vivid[2 * columns + 1 :]
+        above, left, right, below = (
+            vivid[1:],
+            vivid[columns:],
+            vivid[columns + 2 :],
+            vivid[2 * columns + 1 :],
+        )
         for i in range(length):
             dx, dy = right[i] - left[i], below[i] - above[i]
             xx[i], yy[i], xy[i] = xx[i] + dx * dx, yy[i] + dy * dy, xy[i] + dx * dy
     for i in range(length):
-        energy, faint = xx[i] + yy[i], f32(4 * channels) * (f32(_FAINT) + f32(_FAINT_SHARE) * levels[i]) ** 2
+        energy, faint = (
+            xx[i] + yy[i],
+            f32(4 * channels) * (f32(_FAINT) + f32(_FAINT_SHARE) * levels[i]) ** 2,
+        )
         gain = f32(1) / (energy + faint)
         xx[i], yy[i] = gain * (xx[i] - yy[i]), gain * (xy[i] + xy[i])
         xy[i] = faint / (f32(_ROUGH) * energy + faint)

@@ -6,11 +6,12 @@ import numpy as np
 
 from eigenview.clutter.agreement import Comparison
 from eigenview.clutter.planes import slopes_of, smoothed
-from eigenview.core.compiled import compiled, f32
+from eigenview.core.compiled import compiled, f32, inner
 
-_FAINT, _FAINT_SHARE = 1.0, 0.015  # an edge counts half at so many grey levels a pixel
-_FAINT_INSIDE = 4.0  # times the square of that
-_LEAST_AREA = 0.01  # of the square; the means of a smaller part are drawn towards 0
+# These were chosen on the odd objects of COIL-100 over photographs, and on the real sets.
+_FAINT, _FAINT_SHARE = 1.0, 0.015  # an edge counts half at so many grey levels a pixel,
+_FAINT_INSIDE = 4.0  # or inside the outline at so many times the square of that
+_LEAST_AREA = 0.01  # of the square; the means of a smaller part are drawn towards a poor fit's
 _SOLID = 0.85  # of the matte's most, for a thin object is nowhere opaque
 
 
@@ -18,57 +19,88 @@ class Evidence(NamedTuple):
     """Each is over the part that is in view.
 
     Attributes:
-        edges: How well the edges inside the outline agree, from -1 to 1.
+        edges: The root of the share of the square where edges inside the outline agree.
         texture: The share of the inside that has edges, in the view or in the picture.
-        outline: The share of the outline that lies along an edge of the picture.
         disagreement: The logarithm of its mean over the inside.
+        outline: The share of the outline that lies along edges, in its worst of four directions.
+        elongation: 1 if the outline runs all one way, as much clutter does; 0 if it runs every way.
         visible: The share of the object that all this is.
     """
 
     edges: float
     texture: float
-    outline: float
     disagreement: float
+    outline: float
+    elongation: float
     visible: float
 
 
 @compiled
 def evidence_of(work: Comparison, size: int) -> Evidence:
     """Sum a comparison up."""
-    seen, matte, own, visible = work.seen, work.expected[-1], work.slopes, work.visible
-    channels, count = seen.shape
-    theirs, normals = np.zeros_like(own), np.zeros((2, 1, count), np.float32)
-    slopes_of(seen, size, theirs)
-    slopes_of(work.expected[channels:], size, normals)
-    sums = np.zeros((5, count), np.float32)
-    products, squares, strengths, across, levels = sums[0], sums[1], sums[2], sums[3], sums[4]
+    channels, count = work.seen.shape
+    slopes, faint = np.zeros_like(work.slopes), np.zeros(count, np.float32)
+    slopes_of(work.seen, size, slopes)
     for c in range(channels):
-        for axis in range(2):
+        for i in range(count):
+            faint[i] += work.seen[c, i]
+    whole = shown = f32(1e-6)
+    for i in range(count):
+        faint[i] = f32(channels) * (f32(_FAINT) + f32(_FAINT_SHARE / channels) * faint[i]) ** 2
+        whole, shown = whole + work.expected[-1, i], shown + work.expected[-1, i] * work.visible[i]
+    edges, texture, disagreement = _inside(work, slopes, faint, size)
+    outline, elongation = _outline(work, slopes, faint, size)
+    return Evidence(edges, texture, disagreement, outline, elongation, np.float64(shown / whole))
+
+
+@inner
+def _inside(
+    work: Comparison, theirs: np.ndarray, faint: np.ndarray, size: int
+) -> tuple[float, float, float]:
+    matte, own, count = work.expected[-1], work.slopes, len(faint)
+    sums = np.zeros((2, count), np.float32)
+    products, squares = sums[0], sums[1]
+    for axis in range(2):
+        for c in range(own.shape[1]):
             for i in range(count):
                 products[i] += own[axis, c, i] * theirs[axis, c, i]
-                squares[i] += own[axis, c, i] ** 2
-                strengths[i] += theirs[axis, c, i] ** 2
-        for i in range(count):
-            across[i] += (theirs[0, c, i] * normals[0, 0, i] + theirs[1, c, i] * normals[1, 0, i]) ** 2
-            levels[i] += seen[c, i]
-
+                squares[i] += own[axis, c, i] ** 2 + theirs[axis, c, i] ** 2
     covers, solid = smoothed(matte, size, 1), f32(9 * _SOLID) * matte.max()
-    least = f32(_LEAST_AREA * count)
-    agreed = tested = area = against = along = length = whole = shown = f32(1e-6)
+    agreed = tested = area = against = f32(0)
     for i in range(count):
-        faint = f32(channels) * (f32(_FAINT) + f32(_FAINT_SHARE / channels) * levels[i]) ** 2
-        inside, both = visible[i] * f32(covers[i] > solid), squares[i] + strengths[i]
-        share = inside / (both + f32(_FAINT_INSIDE) * faint)
-        agreed, tested = agreed + f32(2) * share * products[i], tested + share * both
+        inside = work.visible[i] * f32(covers[i] > solid)
+        share = inside / (squares[i] + f32(_FAINT_INSIDE) * faint[i])
+        agreed, tested = agreed + f32(2) * share * products[i], tested + share * squares[i]
         area, against = area + inside, against + inside * work.disagreement[i]
-        steep = normals[0, 0, i] ** 2 + normals[1, 0, i] ** 2
-        rim = visible[i] * min(f32(6) * steep, f32(1)) ** 2
-        along += rim * across[i] / ((steep + f32(1e-9)) * (strengths[i] + faint))
-        length, whole, shown = length + rim, whole + matte[i], shown + matte[i] * visible[i]
-    return Evidence(
-        agreed / (tested + least),
-        tested / (area + least),
-        along / (length + f32(1)),
-        np.log((against + f32(0.3) * least) / (area + least)),
-        shown / whole,
-    )
+    least = _LEAST_AREA * count
+    edges = np.sqrt(max(agreed / count, 0.0))
+    return edges, tested / (area + least), np.log((against + 0.3 * least) / (area + least))
+
+
+@inner
+def _outline(
+    work: Comparison, theirs: np.ndarray, faint: np.ndarray, size: int
+) -> tuple[float, float]:
+    count = len(faint)
+    normals, sums = np.zeros((2, 1, count), np.float32), np.zeros((2, count), np.float32)
+    slopes_of(work.expected[-1:], size, normals)
+    x, y, across, strengths = normals[0, 0], normals[1, 0], sums[0], sums[1]
+    for c in range(theirs.shape[1]):
+        for i in range(count):
+            across[i] += (theirs[0, c, i] * x[i] + theirs[1, c, i] * y[i]) ** 2
+            strengths[i] += theirs[0, c, i] ** 2 + theirs[1, c, i] ** 2
+    worst, lengths = 1.0, np.empty(4)
+    for k in range(4):
+        cosine, sine = f32(np.cos(k * np.pi / 2)), f32(np.sin(k * np.pi / 2))
+        along = length = f32(0)
+        for i in range(count):
+            steep = x[i] ** 2 + y[i] ** 2 + f32(1e-9)
+            facing = (cosine * (x[i] ** 2 - y[i] ** 2) + sine * f32(2) * x[i] * y[i]) / steep
+            rim = work.visible[i] * (min(f32(6) * steep, f32(1)) * max(facing, f32(0))) ** 2
+            along, length = (
+                along + rim * across[i] / (steep * (strengths[i] + faint[i])),
+                length + rim,
+            )
+        worst, lengths[k] = min(worst, (along + 1) / (length + 2)), length
+    uneven = np.hypot(lengths[0] - lengths[2], lengths[1] - lengths[3])
+    return worst, uneven / (lengths[0] + lengths[1] + lengths[2] + lengths[3] + 1)

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from eigenview.clutter.agreement import Conditions
-from eigenview.clutter.evidence import evidence_of
 from eigenview.clutter.hiding import in_view
 from eigenview.clutter.odds import log_odds
 from eigenview.clutter.overlay import warp_of
@@ -37,6 +36,7 @@ _LENIENCIES = {
     (FINE, False): (1.5, 1.2, 1, 1),
 }
 _FINALISTS, _JUDGED = 5, 3  # overlays at one place: fitted at full size, and made into regions
+_SETTLING = 3  # steps, for what is hidden and the light to agree
 _CONTENDS = 2.0  # log odds behind the best, up to which an overlay is made into a region
 _RIVAL_ODDS = 0.7  # log odds behind the best that count as one variance of noise
 _WIDENING = 2.0  # of error bars, since what is filled in agrees with the overlay by construction
@@ -58,11 +58,14 @@ class _Judged(NamedTuple):
 
 
 class Fitter:
-    """Lays a model's views over pictures."""
+    """Lays a model's views over pictures.
 
-    def __init__(self, record: Record, cache: Cache, settings: Settings) -> None:
+    ``slack`` is the log odds that an overlay may lack, where an aligner can make up for them.
+    """
+
+    def __init__(self, record: Record, cache: Cache, settings: Settings, slack: float) -> None:
         self.bank = ViewBank(record, cache.appearances, settings)
-        self._cell, self._size = record.cell, settings.size
+        self._cell, self._size, self._slack = record.cell, settings.size, slack
 
     @cached_property
     def proposer(self) -> Proposer:
@@ -84,8 +87,10 @@ class Fitter:
 
     def least_score(self, scene: Scene, tolerance: float) -> float:
         """Below this, no overlay can be known."""
-        reach = max(self._cell.factors(scene.fitting, a.object).reach for a in self.bank.appearances)
-        return -RIGID_ODDS.power * float(np.log(tolerance * reach))
+        reach = max(
+            self._cell.factors(scene.fitting, a.object).reach for a in self.bank.appearances
+        )
+        return -RIGID_ODDS.power * float(np.log(tolerance * reach)) - self._slack
 
     def observed(self, pipeline: Pipeline, scene: Scene, overlays: np.ndarray) -> Observation:
         """The observation of one place, from its finished overlays."""
@@ -105,11 +110,15 @@ class Fitter:
     def _judged(self, pipeline: Pipeline, scene: Scene, one: np.ndarray) -> _Judged:
         """One overlay as a region: described, matched and aligned like any other."""
         conditions, overlay = scene.conditions, one[0]
-        leniency = _LENIENCIES[FINE, conditions.framed][-1:]
-        work = self.bank.fit(scene.pyramid, one, FINE, conditions, leniency)
-        if conditions.framed and conditions.occluded:
-            work.visible[:] = in_view(work, _foreground(scene, overlay))
-            overlay["evidence"] = evidence_of(work, FINE)
+        steps = _LENIENCIES[FINE, conditions.framed][-1:] * (
+            _SETTLING if conditions.occluded else 1
+        )
+        work = self.bank.fit(scene.pyramid, one, FINE, conditions, steps)
+        if conditions.occluded:
+            shown = in_view(work, _foreground(scene, overlay), framed=conditions.framed)
+            work = self.bank.fit(
+                scene.pyramid, one, FINE, conditions._replace(occluded=False), steps, shown
+            )
         score, visible = float(log_odds(one, conditions)[0]), float(overlay["evidence"][-1])
         patches = restored(work, self.bank.geometry["backdrop"][overlay["anchor"]], self._size)
         found = placed(patches, work, overlay, scene.picture, framed=conditions.framed)
@@ -130,7 +139,8 @@ class Fitter:
         for fit in observation.fits:
             appearance = self.bank.appearances[fit.appearance]
             own, plain = (
-                self._cell.factors(each, appearance.object) for each in (observation.fitting, "plain")
+                self._cell.factors(each, appearance.object)
+                for each in (observation.fitting, "plain")
             )
             factors = [
                 own.widths.get(axis.name, 1) / plain.widths.get(axis.name, 1)

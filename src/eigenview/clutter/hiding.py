@@ -14,20 +14,53 @@ from eigenview.clutter.thumbnails import FINE
 _NEAR_OUTLINE = 0.85  # of a square of 5 by 5 that the object covers, at most
 _GOES_ON = 0.7  # the colour beyond the outline is nearer than the view's by this factor
 _FEWEST = 4  # such pixels, for a patch to be hidden
+_BESIDE = 5
+_COLOURS = 32  # that stand for what hides the object
+_LIKER, _NOISE = 1.5, 8.0  # a pixel is one of those if so many times nearer, and grey levels more
+_FRINGE = np.ones((3, 3), np.uint8)  # round a hidden patch lie its shadow and its blur
 
 
-def in_view(work: Comparison, foreground: np.ndarray | None) -> np.ndarray:
-    """``work.visible``, but 1 on each patch that nothing is seen to cover.
+def in_view(work: Comparison, foreground: np.ndarray | None, *, framed: bool) -> np.ndarray:
+    """1 on each pixel that nothing is seen to cover, and 0 on the others.
 
-    ``foreground`` is true where the picture is not its backdrop, if that is known.
+    ``foreground`` is true where the picture is not its backdrop, if that is known. A picture that
+    is not ``framed`` shows nothing past the outline, so there any patch may be hidden.
     """
-    matte, seen = work.expected[-1], work.seen
-    covered = (work.visible < 1) & (matte > 0)
-    if foreground is not None:
-        covered &= foreground
+    matte, differing = work.expected[-1], work.visible < 0.5
+    possible = np.ones(len(matte), bool) if foreground is None else foreground
+    hidden = seeds = samples = possible & (matte > 0) & differing
+    if framed:
+        seeds = _patches(hidden, crossing := _crossing(work), _FEWEST) & crossing
+        beside = cv2.dilate(seeds.reshape(FINE, FINE).view(np.uint8), _FRINGE, iterations=_BESIDE)
+        hidden, samples = seeds, seeds | (possible & (matte < 0.1) & (beside.ravel() > 0))
+    if hidden.any():
+        hidden = _patches(hidden | (possible & (matte > 0) & _alike(work, samples)), seeds, 1)
+    square = hidden.reshape(FINE, FINE).view(np.uint8)
+    square = cv2.dilate(cv2.morphologyEx(square, cv2.MORPH_CLOSE, _FRINGE, iterations=2), _FRINGE)
+    return 1 - square.ravel().astype(np.float32)
+
+
+def _crossing(work: Comparison) -> np.ndarray:
+    """The pixels just inside the outline that look like what lies beyond it."""
+    matte = work.expected[-1]
     cover = cv2.blur(matte.reshape(FINE, FINE), (5, 5), borderType=cv2.BORDER_CONSTANT).ravel()
-    beyond, own = (np.linalg.norm(seen - each[:-1], axis=0) for each in (work.behind, work.expected))
-    crossing = (matte > 0.5) & (cover < _NEAR_OUTLINE) & (beyond < _GOES_ON * own)
-    count, patches = cv2.connectedComponents(covered.reshape(FINE, FINE).view(np.uint8))
-    crossings = np.bincount(patches.ravel()[crossing & (work.visible < 0.5)], minlength=count)
-    return np.where(covered & (crossings >= _FEWEST)[patches.ravel()], work.visible, np.float32(1))
+    beyond, own = (_apart(work.seen, each[:-1]) for each in (work.behind, work.expected))
+    return (matte > 0.5) & (cover < _NEAR_OUTLINE) & (beyond < _GOES_ON * own)
+
+
+def _alike(work: Comparison, hidden: np.ndarray) -> np.ndarray:
+    """Where the picture is liker to its hidden pixels than to the view, in patches."""
+    colours = work.seen[:, hidden][:, :: 1 + np.count_nonzero(hidden) // _COLOURS]
+    theirs = _apart(work.seen[:, None], colours[:, :, None]).min(axis=0)
+    liker = _LIKER * theirs + _NOISE < _apart(work.seen, work.expected[:-1])
+    return cv2.blur(liker.reshape(FINE, FINE).astype(np.float32), (3, 3)).ravel() > 0.4
+
+
+def _apart(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.mean((first - second) ** 2, axis=0))
+
+
+def _patches(mask: np.ndarray, seeds: np.ndarray, fewest: int) -> np.ndarray:
+    """The connected parts of a mask that hold so many seeds."""
+    count, labels = cv2.connectedComponents(mask.reshape(FINE, FINE).view(np.uint8))
+    return mask & (np.bincount(labels.ravel()[seeds], minlength=count) >= fewest)[labels.ravel()]

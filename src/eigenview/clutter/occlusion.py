@@ -40,17 +40,23 @@ def as_partly_hidden(
         observation = _cropped(fitter, pipeline, picture.within(local.geometry.box))
         return pipeline.decide(observation, request)
     around = picture.within(surroundings(local.geometry.box, picture.size, _ROOM))
-    scene = Scene(around, Pyramid(around.pixels), Conditions(framed=True, occluded=True), "occlusion")
+    scene = Scene(
+        around, Pyramid(around.pixels), Conditions(framed=True, occluded=True), "occlusion"
+    )
     if is_measured(picture, plain.outline):
         scene = scene._replace(foreground=foreground_of(plain.outline, around))
     side, (left, top, width, height) = plain.geometry.side, plain.geometry.box
-    for decision in search(fitter, pipeline, scene, Sizes(side * _SIDES[0], side * _SIDES[1]), request):
+    for decision in search(
+        fitter, pipeline, scene, Sizes(side * _SIDES[0], side * _SIDES[1]), request
+    ):
         geometry = decision.observation.geometry
         if 0 <= geometry.centre[0] - left <= width and 0 <= geometry.centre[1] - top <= height:
             # An outline that was measured says best what the frame cuts.
             contacts = tuple(map(min, geometry.contacts, plain.geometry.contacts))
             geometry = geometry.but(contacts=contacts, frame=plain.geometry.frame)
-            return pipeline.judge.decide(decision.observation.but(geometry=geometry), request.tolerance)
+            return pipeline.judge.decide(
+                decision.observation.but(geometry=geometry), request.tolerance
+            )
     return None
 
 
@@ -64,14 +70,19 @@ def foreground_of(outline: Outline, picture: Picture) -> Layer:
     """An outline in a frame, as a layer over a part of that frame."""
     assert outline.matte is not None
     pixels = np.pad(outline.matte / np.float32(255), [(1, 1), (1, 1), (0, 0)])
-    return Layer(pixels, 1.0, outline.left - 1.0 - picture.origin[0], outline.top - 1.0 - picture.origin[1])
+    return Layer(
+        pixels, 1.0, outline.left - 1.0 - picture.origin[0], outline.top - 1.0 - picture.origin[1]
+    )
 
 
 def _cropped(fitter: Fitter, pipeline: Pipeline, picture: Picture) -> Observation:
     """A picture that is cut out as the views were, so that only the view is sought."""
     pixels = cv2.resize(picture.pixels, (_CROPPED_SIDE,) * 2, interpolation=cv2.INTER_AREA)
     conditions, middle = Conditions(framed=False, occluded=True), (_CROPPED_SIDE - 1) / 2
-    scene, bank = Scene(picture, Pyramid(np.atleast_3d(pixels)), conditions, "occlusion"), fitter.bank
+    scene, bank = (
+        Scene(picture, Pyramid(np.atleast_3d(pixels)), conditions, "occlusion"),
+        fitter.bank,
+    )
     warp = np.column_stack([_CROPPED_SIDE * np.eye(2), (middle, middle)])
     seen = scene.pyramid.blurred(BLURS[COARSE] * _CROPPED_SIDE / COARSE).sampled(warp, grid(COARSE))
     scores, gains = scan(bank.thumbnails.coarse, seen)

@@ -95,7 +95,7 @@ def _light(
     for c in range(channels):
         gain = f32(255 * overlay.gain * np.exp(overlay.tint[c]))
         for i in range(count):
-            lit[c, i] = work.expected[c, i] = gain * work.expected[c, i]
+            lit[c, i] = work.expected[c, i] = gain * max(work.expected[c, i], f32(0))
     compare(work, conditions, round(np.sqrt(count)), leniency)
 
     dark, sums = 1e-6, np.empty((2, channels))
@@ -144,12 +144,17 @@ def _equations(
     for k in range(2):
         across, down, turn = slopes[0, k], slopes[1, k], f32(4 * k - 2)  # edges turn twice as fast
         for i in range(count):
-            rows[_STRENGTH, i], rows[terms, i] = fields[k, i], fields[3 + k, i] / gain - fields[k, i]
+            rows[_STRENGTH, i], rows[terms, i] = (
+                fields[k, i],
+                fields[3 + k, i] / gain - fields[k, i],
+            )
         for i in range(count):
             rows[_ACROSS, i], rows[_DOWN, i] = -across[i], -down[i]
             rows[_SIZE, i] = -across[i] * x[i] - down[i] * y[i]
         for i in range(count):
-            rows[_ROLL, i] = f32(size) * (across[i] * y[i] - down[i] * x[i]) + turn * fields[1 - k, i]
+            rows[_ROLL, i] = (
+                f32(size) * (across[i] * y[i] - down[i] * x[i]) + turn * fields[1 - k, i]
+            )
         for i in range(count):
             rows[_SQUASH, i] = f32(size / 2) * (across[i] * x[i] - down[i] * y[i])
             rows[_SHEAR, i] = f32(-size / 2) * (across[i] * y[i] + down[i] * x[i])
@@ -190,7 +195,9 @@ def _step(views: Views, fields: np.ndarray, strength: float, framed: bool, overl
     overlay.centre[1] += pixel * min(max(change[_DOWN], -1.5), 1.5)
     overlay.side += pixel * min(max(change[_SIZE], -2.0), 2.0)
     for k in range(3):
-        overlay.skew[k] = min(max(overlay.skew[k] + change[_ROLL + k], -3 * _SKEWS[k]), 3 * _SKEWS[k])
+        overlay.skew[k] = min(
+            max(overlay.skew[k] + change[_ROLL + k], -3 * _SKEWS[k]), 3 * _SKEWS[k]
+        )
     overlay.weights[0] = 1
     for j in range(1, used):
         overlay.weights[j] = min(max(overlay.weights[j] + change[_TERMS + j - 1], -0.15), 1.0)
@@ -209,14 +216,23 @@ def _move_anchor(views: Views, overlay: Any) -> None:
 
 @compiled
 def fit(
-    views: Views, layer: Layer, conditions: Conditions, leniencies: np.ndarray, overlays: np.ndarray
+    views: Views,
+    layer: Layer,
+    conditions: Conditions,
+    leniencies: np.ndarray,
+    visible: np.ndarray,
+    overlays: np.ndarray,
 ) -> Comparison:
     """Improve each of ``overlays`` in place, by a step for each leniency but the last.
 
+    Each starts with these pixels ``visible``, and keeps them unless the conditions are occluded.
     Returns the working pictures of the last one.
     """
     channels, count = views.thumbnails.shape[1] - 1, views.thumbnails.shape[2]
-    planes, fields = np.zeros((3 * channels + 6, count), np.float32), np.empty((5, count), np.float32)
+    planes, fields = (
+        np.zeros((3 * channels + 6, count), np.float32),
+        np.empty((5, count), np.float32),
+    )
     work = Comparison(
         planes[:channels],
         planes[channels : 2 * channels + 1],
@@ -230,7 +246,7 @@ def fit(
     for n in range(len(overlays)):
         overlay = overlays[n]
         for i in range(count):
-            work.visible[i] = 1
+            work.visible[i] = visible[i]
         for step in range(len(leniencies)):
             left = len(leniencies) - 1 - step
             if left:

@@ -21,16 +21,21 @@ if TYPE_CHECKING:
 
 
 class Clutter:
-    """A search, and a retry for objects that stand in clutter or are partly hidden."""
+    """A search, and a retry for objects that stand in clutter or are partly hidden.
 
-    def __init__(self, record: Record, cache: Cache, settings: Settings) -> None:
-        self._record, self._cache, self._settings = record, cache, settings
+    ``slack`` is the log odds that an overlay may lack, where an aligner can make up for them.
+    """
+
+    def __init__(
+        self, record: Record, cache: Cache, settings: Settings, slack: float = 0.0
+    ) -> None:
+        self._record, self._cache, self._settings, self._slack = record, cache, settings, slack
 
     @cached_property
     def _fitter(self) -> "Fitter":
         from eigenview.clutter.fitting import Fitter
 
-        return Fitter(self._record, self._cache, self._settings)
+        return Fitter(self._record, self._cache, self._settings, self._slack)
 
     @cached_property
     def _has_outlines(self) -> bool:
@@ -71,7 +76,9 @@ class Clutter:
         for i, plain in attempt.decisions.items():
             if plain.status != "ok" and plain.observation.geometry.area:
                 region, cropped = attempt.observations[i], self._settings.cropped
-                if hidden := as_partly_hidden(self._fitter, pipeline, picture, region, request, cropped=cropped):
+                if hidden := as_partly_hidden(
+                    self._fitter, pipeline, picture, region, request, cropped=cropped
+                ):
                     decisions[i] = better_of(plain, hidden)
         return attempt._replace(decisions=decisions)
 

@@ -18,7 +18,9 @@ def better_of(plain: Decision, overlaid: Decision) -> Decision:
     """Which to report: the decision on a region as it is, or that on an overlay."""
     known = plain.object or plain.status == "ambiguous"
     in_view = overlaid.observation.visible > (_IN_VIEW_IF_KNOWN if known else _IN_VIEW_IF_UNKNOWN)
-    stands = (in_view and is_same_outline(plain, overlaid)) or (plain.object and not overlaid.object)
+    stands = (in_view and is_same_outline(plain, overlaid)) or (
+        plain.object and not overlaid.object
+    )
     return plain if stands else overlaid
 
 
@@ -26,7 +28,10 @@ def is_same_outline(plain: Decision, overlaid: Decision) -> bool:
     """Whether an overlay covers much the same pixels as a region."""
     own, other = plain.observation.outline, overlaid.observation.outline
     if own.matte is None or other.matte is None:  # the region is all of its box
-        return overlap(plain.observation.geometry.box, overlaid.observation.geometry.box) > _SAME_OUTLINE
+        return (
+            overlap(plain.observation.geometry.box, overlaid.observation.geometry.box)
+            > _SAME_OUTLINE
+        )
     box = other.left, other.top, *other.matte.shape[1::-1]
     shared = int(np.minimum(pasted(own, box), other.matte).sum())
     return shared > _SAME_OUTLINE * (int(own.matte.sum()) + int(other.matte.sum()) - shared)

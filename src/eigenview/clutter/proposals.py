@@ -92,7 +92,9 @@ class Proposer:
         found = np.array(
             [
                 level.overlays(
-                    best_cells(level.maps.ravel(), level.starts(self._cues, each), firsts, 2 * _REACH + 1),
+                    best_cells(
+                        level.maps.ravel(), level.starts(self._cues, each), firsts, 2 * _REACH + 1
+                    ),
                     views,
                     each,
                 )

@@ -75,7 +75,10 @@ def _pool(edges: np.ndarray, top: int, line: np.ndarray, out: np.ndarray) -> Non
     for x in range(out.shape[1]):
         out[-1, x] = 0
     for k in range(DIRECTIONS):
-        cosine, sine = f32(np.cos(2 * np.pi * k / DIRECTIONS)), f32(np.sin(2 * np.pi * k / DIRECTIONS))
+        cosine, sine = (
+            f32(np.cos(2 * np.pi * k / DIRECTIONS)),
+            f32(np.sin(2 * np.pi * k / DIRECTIONS)),
+        )
         for x in range(len(line)):
             line[x] = 0
         for y in range(top, top + 3):

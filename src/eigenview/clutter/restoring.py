@@ -34,9 +34,10 @@ def restored(work: Comparison, backdrop: np.ndarray, size: int) -> np.ndarray:
 
 
 def _kept(work: Comparison) -> np.ndarray:
-    """How much of each pixel is the picture's. Near the outline, one that disagrees is background."""
+    """How much of each pixel is the picture's. At the edge of what shows, only one that agrees."""
+    shown = (work.expected[-1] * work.visible).reshape(FINE, FINE)
     inside, deep = (
-        np.interp(cv2.GaussianBlur(work.expected[-1].reshape(FINE, FINE), (0, 0), sigma), ends, (0, 1)).ravel()
+        np.interp(cv2.GaussianBlur(shown, (0, 0), sigma), ends, (0, 1)).ravel()
         for sigma, ends in (_INSIDE, _DEEP)
     )
     stray = (1 - deep) * np.minimum(2 * work.disagreement, 1)

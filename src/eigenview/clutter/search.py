@@ -14,7 +14,10 @@ from eigenview.recognition.request import Request
 
 # These were chosen on the odd objects of COIL-100 over photographs, and on the real sets.
 _FIRST_GUESSES, _FEWEST_EACH = 120, 10  # for each 300,000 pixels; and of one appearance
-_RIVALS, _RIVALS_EACH = 10, 24  # views that are tried at a likely place; and sifted of an appearance
+_RIVALS, _RIVALS_EACH = (
+    10,
+    24,
+)  # views that are tried at a likely place; and sifted of an appearance
 _WORTH_FINISHING = 5.0  # log odds under the least that can be known, at half size
 _MOST_FAILURES = 6  # places that are finished and then refused, before the rest are given up
 _SAME_PLACE, _SAME_SIZE = 0.2, 0.3  # of the side, and its logarithm, between rivals for one object
@@ -36,16 +39,23 @@ def search(
         near = _within(left, left[0], _SAME_PLACE)
         near &= np.abs(np.log(left["side"] / left["side"][0])) < _SAME_SIZE
         overlays, left = _finished(fitter, scene, left[0], left[near]), left[~near]
-        if overlays["score"][0] > least:
-            decision = pipeline.decide(fitter.observed(pipeline, scene, overlays), request)
-            if decision.observation.normalised_distance <= request.tolerance:
-                left = left[~_within(left, overlays[0], _TAKEN)]
-                yield decision
-                continue
-        failures += 1
+        if overlays["score"][0] <= least:
+            failures += 1
+            continue
+        decision = pipeline.decide(fitter.observed(pipeline, scene, overlays), request)
+        known = decision.observation.normalised_distance <= request.tolerance
+        # A look-alike that is refused must not get a second chance with more of it "hidden".
+        if known or decision.observation.misfit <= 1:
+            left = left[~_within(left, overlays[0], _TAKEN)]
+        if known:
+            yield decision
+        else:
+            failures += 1
 
 
-def follow(fitter: Fitter, pipeline: Pipeline, scene: Scene, request: Request) -> Iterator[Decision]:
+def follow(
+    fitter: Fitter, pipeline: Pipeline, scene: Scene, request: Request
+) -> Iterator[Decision]:
     """The decision on what lies where each object that the request follows last was."""
     for last in request.followed:
         centre = np.subtract(last.centre, scene.picture.origin)

@@ -66,15 +66,17 @@ class ViewBank:
         size: int,
         conditions: Conditions,
         leniencies: Sequence[float],
+        visible: np.ndarray | None = None,
     ) -> Comparison:
         """Improve some overlays in place. Returns the comparison for one of them."""
         bands, steps = np.rint(np.log(overlays["side"]) / 0.2), np.array(leniencies, float)
+        visible = np.ones(size * size, np.float32) if visible is None else visible
         for band in np.unique(bands):
             some = overlays[bands == band]
             centres, reach = some["centre"], 0.8 * some["side"].max()
             box = np.array([centres.min(axis=0) - reach, centres.max(axis=0) + reach])
             layer = picture.blurred(BLURS[size] * some["side"].mean() / size, box)
-            work = overlay.fit(self._views[size], layer, conditions, steps, some)
+            work = overlay.fit(self._views[size], layer, conditions, steps, visible, some)
             overlays[bands == band] = some
         return work
 
