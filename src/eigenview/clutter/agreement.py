@@ -5,13 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenview.clutter.planes import slopes_of, smoothed
-from eigenview.core.compiled import f32, inner
+from eigenview.core.compiled import f32, i32, inner
 
 # These were chosen on COIL-20 and the odd objects of COIL-100 over photographs, and on half of the
 # frames of each real set.
 _NOISE, _SHADING, _SLIP = 3.0, 0.035, 0.25  # grey levels, a share of them, and pixels
 _CLUTTER = 8.0  # grey levels: the least by which a background differs from what lies beside it
-_HIDDEN = 0.45  # of the mean disagreement round a pixel
+# A pixel is hidden if the mean disagreement round it is over a limit. That has a least and a most,
+# and grows by so many times the disagreement of this share of the object that agrees best.
+_HIDDEN, _STANDS_OUT, _BETTER_PART = (0.15, 0.6), 3.0, 0.3
+_BINS = 128
 _OUTLIER = 6.0  # variances of a difference, at which a pixel disagrees by a half
 _SHADE_REACH = 1 / 12  # of the side: how far a lamp's shading stays the same
 _MOST_SHADE = 1.6  # times
@@ -118,11 +121,26 @@ def compare(work: Comparison, conditions: Conditions, size: int, leniency: float
         trust[i] = near * own / variance
         weights[i] = matte[i] ** 4 * (f32(1) - disagreement[i]) ** 2
     if conditions.occluded:
-        for i in range(count):
-            visible[i] = trust[i] * disagreement[i]
-        against, around = smoothed(visible, size, size // 24), smoothed(trust, size, size // 24)
-        for i in range(count):
-            mean = against[i] / (around[i] + f32(1e-3))
-            visible[i] = min(max(f32(0.5) + f32(5) * (f32(_HIDDEN) - mean), f32(0)), f32(1))
+        _hide(work, size)
     for i in range(count):
         weights[i] *= visible[i]
+
+
+@inner
+def _hide(work: Comparison, size: int) -> None:
+    """Hide the patches that disagree much more than the object's better part does."""
+    trust, visible, bins = work.trust, work.visible, np.zeros(_BINS + 1, np.float32)
+    for i in range(len(trust)):
+        visible[i] = trust[i] * work.disagreement[i]
+    means, around = smoothed(visible, size, size // 24), smoothed(trust, size, size // 24)
+    wanted = f32(0)
+    for i in range(len(trust)):
+        means[i] /= around[i] + f32(1e-3)
+        bins[i32(means[i] * _BINS)] += trust[i]
+        wanted += f32(_BETTER_PART) * trust[i]
+    usual = 0
+    while usual < _BINS and wanted > bins[usual]:
+        usual, wanted = usual + 1, wanted - bins[usual]
+    limit = f32(min(_HIDDEN[0] + _STANDS_OUT * usual / _BINS, _HIDDEN[1]))
+    for i in range(len(trust)):
+        visible[i] = min(max(f32(2.5) - f32(2) * means[i] / limit, f32(0)), f32(1))

@@ -6,20 +6,23 @@ import numpy as np
 
 from eigenview.clutter.edges import view_edges
 from eigenview.clutter.responses import DIRECTIONS, FIRST_COLOUR, FLAT, colours_of
+from eigenview.clutter.sweep import SECTOR_CUES, SECTORS
 from eigenview.clutter.thumbnails import MIDDLE, grid
 
-_SHAPE_CUES, _COLOUR_CUES = 64, 32  # multiples of sixteen
+# These were chosen on the odd objects of COIL-100 over photographs, and on the real sets.
+_COLOUR_CUES = 32
+_SHAPE_CUES = SECTORS * SECTOR_CUES - _COLOUR_CUES
 _FLAT_PLACE = 0.08  # how likely such a pixel is to be chosen, against one on a clear edge
-_CLARITY = 8
+_CLARITY = 8  # the power of an edge's strength that gives its odds
 _SOLID = 0.8  # of the matte's most, for a thin object is nowhere opaque
 
 
 class Cues(NamedTuple):
-    """The templates of some views.
+    """The templates of some views. The cues of each are in the order of their bearings.
 
     Attributes:
         planes: Shape ``(views, cues)``: which response map each cue is read from.
-        points: Shape ``(views, 2, cues)``: where, from the view's centre and over its side.
+        points: Shape ``(2, views, cues)``: where, from the view's centre and over its side.
         palette: Shape ``(colours, 3)``: the colour of each map from ``FIRST_COLOUR`` on.
     """
 
@@ -33,11 +36,14 @@ class Cues(NamedTuple):
         shapes, pixels, colours = map(np.array, zip(*map(_chosen, thumbnails), strict=True))
         palette, which = np.unique(colours.reshape(-1, 3), axis=0, return_inverse=True)
         planes = np.hstack([shapes, FIRST_COLOUR + which.reshape(len(shapes), -1)])
-        return cls(planes, grid(MIDDLE)[:, pixels].transpose(1, 0, 2).copy(), palette)
+        x, y = grid(MIDDLE)[:, pixels]
+        order = np.argsort(np.arctan2(y, x), axis=1)
+        planes, x, y = (np.take_along_axis(each, order, axis=1) for each in (planes, x, y))
+        return cls(planes, np.array([x, y]), palette)
 
     def take(self, views: np.ndarray) -> Self:
         """Those of some of the views."""
-        return self._replace(planes=self.planes[views], points=self.points[views])
+        return self._replace(planes=self.planes[views], points=self.points[:, views])
 
 
 def _chosen(thumbnail: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -30,8 +30,8 @@ from eigenview.recognition.pipeline import Pipeline
 # These were chosen on the odd objects of COIL-100 over photographs, and on the real sets.
 # Each step allows so many times the noise. A cropped picture has the learned light.
 _LENIENCIES = {
-    (MIDDLE, True): (6, 6, 4, 3, 2),
-    (FINE, True): (4, 3, 3, 2, 2),
+    (MIDDLE, True): (4, 3, 2, 2, 2),
+    (FINE, True): (2, 2, 2, 2, 2),
     (MIDDLE, False): (3, 2, 1.5, 1.2, 1),
     (FINE, False): (1.5, 1.2, 1, 1),
 }

@@ -31,7 +31,10 @@ def searched(
     conditions = Conditions(framed=True, occluded=request.occlusion)
     scene = Scene(picture, Pyramid(picture.pixels), conditions, request.search_fitting)
     outlines = [each.observation.outline for each in plain]
-    if request.occlusion and outlines and is_measured(picture, outlines[0]):
+    # What runs out of the frame may be clutter that touches an object, or that stands before it.
+    if any(any(each.observation.geometry.contacts) for each in plain):
+        plain = []
+    if request.occlusion and plain and is_measured(picture, outlines[0]):
         scene = scene._replace(foreground=foreground_of(union(outlines), picture))
     if request.followed:
         found = follow(fitter, pipeline, scene, request)

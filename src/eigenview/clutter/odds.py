@@ -21,22 +21,17 @@ class Weights(NamedTuple):
     smallness: float
 
 
-_WEIGHTS = {
-    Conditions(framed=True, occluded=False): Weights(
-        -30.9, 13.5, Evidence(17.7, 19.6, -1.3, 6.3, -7.2, 0), -4.6, -4.8, -9.3
-    ),
-    Conditions(framed=True, occluded=True): Weights(
-        -26.5, 12.8, Evidence(29.8, 9.9, -1.4, 2.4, -1.8, 0), 0, -7.4, -12.3
-    ),
-    Conditions(framed=False, occluded=True): Weights(
-        -29, 15, Evidence(10, 10, -2, 0, 0, 8), 0, 0, 0
-    ),
-}
+# Fitted on the odd objects of COIL-100 over photographs and on every second frame of the real and
+# rendered sets: on the objects, against all else that a search tried in them and in other sets'
+# frames. The biases let one false name through in about fifty frames.
+_WHOLE = Weights(-30.9, 14.8, Evidence(17.5, 18.8, -1.2, 6.0, -7.2, 0.0), -4.1, -3.9, -10.4)
+_PARTLY_HIDDEN = Weights(-27.5, 16.8, Evidence(29.6, 11.0, -0.8, 1.8, -4.0, -1.5), 0, -7.0, -15.0)
+_CROPPED = Weights(-29, 15, Evidence(10, 10, -2, 0, 0, 8), 0, 0, 0)
 
 
 def log_odds(overlays: np.ndarray, conditions: Conditions) -> np.ndarray:
     """Of each overlay. They are 0 at the threshold."""
-    weights = _WEIGHTS[conditions]
+    weights = (_PARTLY_HIDDEN if conditions.occluded else _WHOLE) if conditions.framed else _CROPPED
     return (
         weights.bias
         + weights.match * overlays["match"]

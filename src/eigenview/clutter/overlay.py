@@ -26,6 +26,7 @@ OVERLAY = np.dtype(
         ("centre", "f8", 2),
         ("side", "f8"),
         ("skew", "f8", 3),  # a roll, a squash and a shear
+        ("spread", "f8", 3),  # the standard deviation of each one's prior
         ("gain", "f8"),
         ("tint", "f8", 3),  # the logarithm of each channel's own gain
         ("match", "f8"),  # the correlation of the edges
@@ -40,7 +41,9 @@ _GAINS, _MOST_TINT = (0.35, 2.2), 0.4
 # The terms of a step, which the shares of the neighbours follow.
 _STRENGTH, _ACROSS, _DOWN, _SIZE, _ROLL, _SQUASH, _SHEAR, _TERMS = range(8)
 # These were chosen on the real sets.
-_PIXELS_ALIKE = 1 / 200  # of a square: so many neighbours err together, and count as one
+_PIXELS_ALIKE = 1 / 50  # of a square: so many neighbours err together, and count as one
+# A skew can pass for a turn, so its prior narrows to nothing unless the picture bears it out.
+_BORNE_OUT, _FADING = 2.0, 0.6
 _WEAKEST = 0.3  # that the picture's edges are taken to be, against the view's
 _DARK = 15.0  # grey levels, which keep the tint of a dark channel near 0
 _LIGHT_STEPS = 3  # the last ones, where nothing may be hidden
@@ -59,7 +62,7 @@ def overlays_of(views: np.ndarray, centres: np.ndarray | float, side: float) -> 
     """``OVERLAY`` records of unmixed views, as they were learned."""
     overlays = np.zeros(len(views), OVERLAY)
     overlays["anchor"], overlays["gain"], overlays["weights"][:, 0] = views, 1, 1
-    overlays["centre"], overlays["side"] = centres, side
+    overlays["centre"], overlays["side"], overlays["spread"] = centres, side, _SKEWS
     return overlays
 
 
@@ -183,8 +186,8 @@ def _step(views: Views, fields: np.ndarray, strength: float, framed: bool, overl
         weight += 2 * fields[2, i]
     variance = system[terms, terms] / weight * count * _PIXELS_ALIKE
     for k in range(3):
-        system[_ROLL + k, _ROLL + k] += variance / _SKEWS[k] ** 2
-        system[_ROLL + k, terms] -= variance / _SKEWS[k] ** 2 * overlay.skew[k]
+        system[_ROLL + k, _ROLL + k] += variance / overlay.spread[k] ** 2
+        system[_ROLL + k, terms] -= variance / overlay.spread[k] ** 2 * overlay.skew[k]
     for a in range(terms):
         free = framed or not _STRENGTH < a < _TERMS
         system[a, a] = 1.02 * system[a, a] + 1e-4 if free else 1e30
@@ -198,6 +201,8 @@ def _step(views: Views, fields: np.ndarray, strength: float, framed: bool, overl
         overlay.skew[k] = min(
             max(overlay.skew[k] + change[_ROLL + k], -3 * _SKEWS[k]), 3 * _SKEWS[k]
         )
+        spread = np.hypot(_BORNE_OUT * overlay.skew[k], _FADING * overlay.spread[k])
+        overlay.spread[k] = min(spread, _SKEWS[k])
     overlay.weights[0] = 1
     for j in range(1, used):
         overlay.weights[j] = min(max(overlay.weights[j] + change[_TERMS + j - 1], -0.15), 1.0)

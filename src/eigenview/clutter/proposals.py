@@ -8,8 +8,9 @@ from eigenview.clutter.cues import Cues
 from eigenview.clutter.edges import edges_of
 from eigenview.clutter.overlay import OVERLAY, overlays_of
 from eigenview.clutter.responses import colours_of, responses
-from eigenview.clutter.sweep import best_cells, sweep
+from eigenview.clutter.sweep import HIDDEN_SCORE, Templates, best_cells, sweep
 from eigenview.clutter.view_bank import ViewBank
+from eigenview.core.records import concatenated
 from eigenview.imaging.registration.pyramid import Layer, Pyramid
 
 _SIZE_STEP, _SIZES_A_LEVEL = 1.13, 3  # so many sizes share their response maps
@@ -17,7 +18,6 @@ _CELLS, _FINER_CELLS = 16, 20  # along the middle one's side: in a whole frame, 
 _BLUR = 0.3  # cells
 _MARGIN = 12  # cells, which is half of the largest side
 _SMALLEST_SIDE = 24  # pixels
-_PEAKS = 24  # of one appearance at one size
 _REACH = 3  # cells by which a rival's centre may lie off
 
 
@@ -35,79 +35,78 @@ class _Level(NamedTuple):
     maps: np.ndarray
     cell: float
     corner: np.ndarray  # the pixel in the middle of the first cell, which is in the margin
+    occluded: bool
 
-    def starts(self, cues: Cues, side: float) -> np.ndarray:
-        """How far along the flattened maps each cue lies from its template's centre."""
+    def templates(self, cues: Cues, side: float) -> Templates:
+        """Some cues at one size."""
         _, rows, columns = self.maps.shape
-        x, y = np.rint(cues.points * (side / self.cell)).astype(int).transpose(1, 0, 2)
-        return (cues.planes * rows + y) * columns + x
+        x, y = np.rint(cues.points * np.float32(side / self.cell)).astype(np.int32)
+        starts = (cues.planes * np.int64(rows) + y) * columns + x
+        return Templates(self.maps.ravel(), starts, HIDDEN_SCORE * self.occluded)
 
     def overlays(self, peaks: np.ndarray, views: np.ndarray, side: float) -> np.ndarray:
         """Of peaks, whose templates are those of these views."""
         y, x = np.divmod(peaks["cell"], self.maps.shape[2])
         centres = self.corner + self.cell * np.column_stack([x, y])
-        overlays = overlays_of(views[peaks["view"]], centres, side)
+        overlays = overlays_of(views[peaks["template"]], centres, side)
         overlays["score"] = peaks["score"]
         return overlays
 
 
 class Proposer:
-    """Makes overlays of a bank's views, best first."""
+    """Makes overlays of a bank's views, best first. With ``occluded``, a third may be hidden."""
 
     def __init__(self, learned: ViewBank) -> None:
-        self._learned, self._cues = learned, Cues.of(learned.thumbnails.middle)
-        self._swept = learned.representatives()
+        self._learned, self._views = learned, learned.representatives()
+        self._cues = Cues.of(learned.thumbnails.middle[self._views])
 
-    def anywhere(self, picture: Pyramid, sizes: Sizes) -> np.ndarray:
-        """The peaks of each appearance in a picture, at each size."""
-        low, high, scales = max(sizes.smallest, _SMALLEST_SIDE), sizes.largest, sizes.scales
+    def anywhere(self, picture: Pyramid, sizes: Sizes, most: int, *, occluded: bool) -> np.ndarray:
+        """The ``most`` best peaks of each appearance in a picture."""
+        low, high = max(sizes.smallest, _SMALLEST_SIDE), max(sizes.largest, 1)
         sides = np.exp(np.arange(np.log(low), np.log(high) + 0.05, np.log(_SIZE_STEP)))
         found = [np.empty(0, OVERLAY)]
         for first in range(0, len(sides), _SIZES_A_LEVEL):
             cell = sides[first] * _SIZE_STEP / _CELLS
-            level = self._level(picture.blurred(_BLUR * cell), cell)
+            level = self._level(picture.blurred(_BLUR * cell), cell, occluded)
             for side in sides[first : first + _SIZES_A_LEVEL]:
-                found.append(self._peaks(level, side, scales))
-        return best_first(np.concatenate(found))
+                found.append(self._peaks(level, side, sizes.scales, most))
+        return self._best_of_each(concatenated(found), most)
 
-    def _peaks(self, level: _Level, side: float, scales: tuple[float, float]) -> np.ndarray:
-        ratios = side / self._learned.sides[self._swept]
-        views = self._swept[(ratios * _SIZE_STEP > scales[0]) & (ratios < scales[1] * _SIZE_STEP)]
-        starts, (_, rows, columns) = level.starts(self._cues.take(views), side), level.maps.shape
+    def _peaks(
+        self, level: _Level, side: float, scales: tuple[float, float], most: int
+    ) -> np.ndarray:
+        ratios = side / self._learned.sides[self._views]
+        sized = (ratios * _SIZE_STEP > scales[0]) & (ratios < scales[1] * _SIZE_STEP)
+        views, (_, rows, columns) = self._views[sized], level.maps.shape
         cells = _MARGIN * columns + _MARGIN, (rows - _MARGIN - 1) * columns
-        bounds = np.unique(np.searchsorted(views, self._learned.starts))
-        peaks = sweep(level.maps.ravel(), starts, bounds, cells, columns, _PEAKS)
+        groups = np.unique(np.searchsorted(views, self._learned.starts))
+        peaks = sweep(level.templates(self._cues.take(sized), side), groups, cells, columns, most)
         return level.overlays(peaks[peaks["score"] > 0], views, side)
 
-    def beside(self, picture: Pyramid, other: Any) -> np.ndarray:
-        """Every view, at its best place and size near those of another overlay."""
+    def beside(self, picture: Pyramid, other: Any, most: int, *, occluded: bool) -> np.ndarray:
+        """The ``most`` best views of each appearance, near the place and size of an overlay."""
         centre, side = other["centre"], other["side"]
         cell, box = side / _FINER_CELLS, np.add.outer((-0.75 * side, 0.75 * side), centre)
-        level = self._level(picture.blurred(_BLUR * cell, box), cell)
+        level = self._level(picture.blurred(_BLUR * cell, box), cell, occluded)
         _, rows, columns = level.maps.shape
-        last = columns - 1, rows - _MARGIN - 2
-        x, y = np.clip(np.rint((centre - level.corner) / cell), _MARGIN, last).astype(int).tolist()
-        down = np.arange(max(y - _REACH, _MARGIN), min(y + _REACH, last[1]) + 1)
-        firsts, views = down * columns + max(x - _REACH, _MARGIN), np.arange(len(self._cues.planes))
-        found = np.array(
-            [
-                level.overlays(
-                    best_cells(
-                        level.maps.ravel(), level.starts(self._cues, each), firsts, 2 * _REACH + 1
-                    ),
-                    views,
-                    each,
-                )
-                for each in side * _SIZE_STEP ** np.array([-1, 0, 1])
-            ]
-        )
-        return best_first(found[found["score"].argmax(axis=0), views])
+        near = np.rint((centre - level.corner) / cell)[:, None] + np.arange(-_REACH, _REACH + 1)
+        x, y = np.clip(near, _MARGIN, [[columns - 1], [rows - _MARGIN - 2]]).astype(int)
+        cells, found = np.unique(np.add.outer(y * columns, x)), []
+        for each in side * _SIZE_STEP ** np.array([-1, 0, 1]):
+            peaks = best_cells(level.templates(self._cues, each), cells)
+            found.append(level.overlays(peaks, self._views, each))
+        best = np.argmax([each["score"] for each in found], axis=0)
+        return self._best_of_each(concatenated(found)[best * len(best) + np.arange(len(best))], most)
 
-    def _level(self, layer: Layer, cell: float) -> _Level:
+    def _level(self, layer: Layer, cell: float, occluded: bool) -> _Level:
         planes = layer.on_grid(cell / 2, 2)
         colours = colours_of(planes[:, 2:-1:2, 2:-1:2])
         maps = responses(edges_of(planes), colours, self._cues.palette, _MARGIN)
-        return _Level(maps, cell, np.array([layer.left, layer.top]) - _MARGIN * cell)
+        return _Level(maps, cell, np.array([layer.left, layer.top]) - _MARGIN * cell, occluded)
+
+    def _best_of_each(self, overlays: np.ndarray, most: int) -> np.ndarray:
+        overlays = best_first(overlays)
+        return overlays[first_of_each(self._learned.owners[overlays["anchor"]], most)]
 
 
 def first_of_each(groups: np.ndarray, most: int) -> np.ndarray:
@@ -120,4 +119,4 @@ def first_of_each(groups: np.ndarray, most: int) -> np.ndarray:
 
 def best_first(overlays: np.ndarray) -> np.ndarray:
     """In the order of their scores."""
-    return overlays[np.argsort(-overlays["score"], kind="stable")]
+    return overlays.take(np.argsort(-overlays["score"], kind="stable"))

@@ -21,7 +21,7 @@ from eigenview.learning.settings import Settings
 from eigenview.learning.training import StanceViews
 
 _SAME_ANSWER = 0.6  # of how far apart two answers are, within which one fit finds the other
-_ALIKE = 0.88  # the correlation of two views' edges; chosen on the odd objects of COIL-100
+_ALIKE = 0.92  # the correlation of two views' edges; chosen on the odd objects of COIL-100
 
 
 class ViewBank:
