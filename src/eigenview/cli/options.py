@@ -74,14 +74,15 @@ class Looking:
         cropped: The pictures are already cut out. By default, as the learned ones were.
         tolerance: Multiplies the threshold for "unknown": lower gives fewer false names.
         occlusion: Objects may be partly hidden.
-        search: There is no usable backdrop: look for the objects all over the picture.
-        scales: Their sizes in that search, against the learned ones. By default, 0.6 1.7.
+        search: Look for the objects all over the picture. By default, only if it has no usable
+            backdrop.
+        scales: Their sizes in a search, against the learned ones. By default, at least 0.6 1.7.
     """
 
     cropped: Switch = None
     tolerance: float | None = None
     occlusion: bool | None = None
-    search: bool | None = None
+    search: Switch = None
     scales: tuple[float, float] | None = None
 
 

@@ -13,7 +13,8 @@ _NOISE, _SHADING, _SLIP = 3.0, 0.035, 0.25  # grey levels, a share of them, and 
 _CLUTTER = 8.0  # grey levels: the least by which a background differs from what lies beside it
 # A pixel is hidden if the mean disagreement round it is over a limit. That has a least and a most,
 # and grows by so many times the disagreement of this share of the object that agrees best.
-_HIDDEN, _STANDS_OUT, _BETTER_PART = (0.15, 0.6), 3.0, 0.3
+_LEAST, _MOST_IN_FRAME, _MOST_IF_CROPPED = 0.15, 0.6, 0.35
+_STANDS_OUT, _BETTER_PART = 3.0, 0.3
 _BINS = 128
 _OUTLIER = 6.0  # variances of a difference, at which a pixel disagrees by a half
 _SHADE_REACH = 1 / 12  # of the side: how far a lamp's shading stays the same
@@ -121,13 +122,13 @@ def compare(work: Comparison, conditions: Conditions, size: int, leniency: float
         trust[i] = near * own / variance
         weights[i] = matte[i] ** 4 * (f32(1) - disagreement[i]) ** 2
     if conditions.occluded:
-        _hide(work, size)
+        _hide(work, size, _MOST_IN_FRAME if conditions.framed else _MOST_IF_CROPPED)
     for i in range(count):
         weights[i] *= visible[i]
 
 
 @inner
-def _hide(work: Comparison, size: int) -> None:
+def _hide(work: Comparison, size: int, most: float) -> None:
     """Hide the patches that disagree much more than the object's better part does."""
     trust, visible, bins = work.trust, work.visible, np.zeros(_BINS + 1, np.float32)
     for i in range(len(trust)):
@@ -141,6 +142,6 @@ def _hide(work: Comparison, size: int) -> None:
     usual = 0
     while usual < _BINS and wanted > bins[usual]:
         usual, wanted = usual + 1, wanted - bins[usual]
-    limit = f32(min(_HIDDEN[0] + _STANDS_OUT * usual / _BINS, _HIDDEN[1]))
+    limit = f32(min(_LEAST + _STANDS_OUT * usual / _BINS, most))
     for i in range(len(trust)):
         visible[i] = min(max(f32(2.5) - f32(2) * means[i] / limit, f32(0)), f32(1))

@@ -1,16 +1,16 @@
 """From first guesses to a decision: fit overlays, and hand the best to the pipeline as regions."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from math import exp, sqrt
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigenview.clutter.agreement import Conditions
-from eigenview.clutter.hiding import in_view
-from eigenview.clutter.odds import log_odds
+from eigenview.clutter.agreement import Comparison, Conditions
+from eigenview.clutter.hiding import clear_of, hidden_in
+from eigenview.clutter.odds import log_odds, scores
 from eigenview.clutter.overlay import warp_of
 from eigenview.clutter.proposals import Proposer, best_first
 from eigenview.clutter.restoring import placed, restored
@@ -32,14 +32,16 @@ from eigenview.recognition.pipeline import Pipeline
 _LENIENCIES = {
     (MIDDLE, True): (4, 3, 2, 2, 2),
     (FINE, True): (2, 2, 2, 2, 2),
-    (MIDDLE, False): (3, 2, 1.5, 1.2, 1),
-    (FINE, False): (1.5, 1.2, 1, 1),
+    (MIDDLE, False): (1.5, 1, 0.8, 0.8),
+    (FINE, False): (0.8, 0.8, 0.8),
 }
+_SETTLING = {True: (2, 2, 2), False: (2, 2)}
 _FINALISTS, _JUDGED = 5, 3  # overlays at one place: fitted at full size, and made into regions
-_SETTLING = 3  # steps, for what is hidden and the light to agree
 _CONTENDS = 2.0  # log odds behind the best, up to which an overlay is made into a region
 _RIVAL_ODDS = 0.7  # log odds behind the best that count as one variance of noise
-_WIDENING = 2.0  # of error bars, since what is filled in agrees with the overlay by construction
+# What is filled in agrees with the overlay by construction, so error bars are divided by the share
+# in view. Where the outline is filled in too, they are so many times wider again.
+_WIDENING = 2.0
 
 
 class Scene(NamedTuple):
@@ -73,11 +75,11 @@ class Fitter:
         return Proposer(self.bank)
 
     def fitted(self, scene: Scene, overlays: np.ndarray, size: int = MIDDLE) -> np.ndarray:
-        """Some overlays, fitted at one size, best first. Their scores are log odds."""
+        """Some overlays, fitted at one size, best first. In a frame, their scores are log odds."""
         if len(overlays):
             leniencies = _LENIENCIES[size, scene.conditions.framed]
             self.bank.fit(scene.pyramid, overlays, size, scene.conditions, leniencies)
-            overlays["score"] = log_odds(overlays, scene.conditions)
+            overlays["score"] = scores(overlays, scene.conditions)
         return best_first(overlays)
 
     def finished(self, scene: Scene, overlays: np.ndarray) -> np.ndarray:
@@ -110,31 +112,39 @@ class Fitter:
     def _judged(self, pipeline: Pipeline, scene: Scene, one: np.ndarray) -> _Judged:
         """One overlay as a region: described, matched and aligned like any other."""
         conditions, overlay = scene.conditions, one[0]
-        steps = _LENIENCIES[FINE, conditions.framed][-1:] * (
-            _SETTLING if conditions.occluded else 1
-        )
-        work = self.bank.fit(scene.pyramid, one, FINE, conditions, steps)
-        if conditions.occluded:
-            shown = in_view(work, _foreground(scene, overlay), framed=conditions.framed)
-            work = self.bank.fit(
-                scene.pyramid, one, FINE, conditions._replace(occluded=False), steps, shown
-            )
-        score, visible = float(log_odds(one, conditions)[0]), float(overlay["evidence"][-1])
+        work, hidden = self._settled(scene, one)
+        matte = work.expected[-1]
         patches = restored(work, self.bank.geometry["backdrop"][overlay["anchor"]], self._size)
-        found = placed(patches, work, overlay, scene.picture, framed=conditions.framed)
+        layers = np.column_stack([matte, matte * hidden])
+        found = placed(patches, layers, overlay, scene.picture, framed=conditions.framed)
+        odds = float(log_odds(one, conditions)[0])
         observation = pipeline.observe([found])[0][0].but(
-            visible=min(visible, 1.0) if work.visible.min() < 1 else 1.0,
-            misfit=exp(-score / RIGID_ODDS.power),
+            visible=1 - float(matte @ hidden / max(matte.sum(), 1)),
+            misfit=exp(-odds / RIGID_ODDS.power),
             fitting=scene.fitting,
         )
         observation = pipeline.align(found, 0, observation)
         unwarp = warp_of(overlay)[:, :2] / overlay["side"]
         if observation.unwarp is not None:
             unwarp = unwarp @ observation.unwarp
-        return _Judged(self._tuned(observation.but(unwarp=unwarp)), score)
+        widening = (_WIDENING if conditions.framed else 1) / max(observation.visible, 0.1)
+        score = odds if conditions.framed else overlay["score"]
+        return _Judged(self._tuned(observation.but(unwarp=unwarp), widening), score)
 
-    def _tuned(self, observation: Observation) -> Observation:
-        """With wider error bars, and with the tuning of its own way of fitting for the plain one."""
+    def _settled(self, scene: Scene, one: np.ndarray) -> tuple[Comparison, np.ndarray]:
+        """Find what is hidden of one overlay, and fit it again to the rest."""
+        fit, (framed, occluded) = partial(self.bank.fit, scene.pyramid, one, FINE), scene.conditions
+        if not occluded:
+            return fit(scene.conditions, _SETTLING[framed][:1]), np.zeros(FINE * FINE, bool)
+        work = fit(scene.conditions, _SETTLING[framed])
+        foreground = (
+            scene.foreground and scene.foreground.sampled(warp_of(one[0]), grid(FINE))[0] > 0.5
+        )
+        hidden = hidden_in(work, foreground, framed=framed)
+        return fit(Conditions(framed, occluded=False), _SETTLING[framed], clear_of(hidden)), hidden
+
+    def _tuned(self, observation: Observation, widening: float) -> Observation:
+        """With wider error bars, and the tuning of its own way of fitting for the plain one."""
         fits, reaches = [], []
         for fit in observation.fits:
             appearance = self.bank.appearances[fit.appearance]
@@ -146,7 +156,6 @@ class Fitter:
                 own.widths.get(axis.name, 1) / plain.widths.get(axis.name, 1)
                 for axis in appearance.manifold.axes
             ]
-            widening = _WIDENING / max(observation.visible, 0.1)
             widths = [widening * a * b for a, b in zip(factors, fit.half_widths, strict=False)]
             distance = fit.normalised_distance * plain.reach / own.reach
             fits.append(fit.but(normalised_distance=distance, half_widths=widths))
@@ -160,9 +169,3 @@ class Fitter:
             abs(difference(fit.place[i], other.place[i], axis.period)) < other.half_widths[i]
             for i, axis in enumerate(axes)
         )
-
-
-def _foreground(scene: Scene, overlay: Any) -> np.ndarray | None:
-    if scene.foreground is None:
-        return None
-    return scene.foreground.sampled(warp_of(overlay), grid(FINE))[0] > 0.5

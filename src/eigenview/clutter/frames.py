@@ -5,11 +5,11 @@ import numpy as np
 from eigenview.clutter.agreement import Conditions
 from eigenview.clutter.fitting import Fitter, Scene
 from eigenview.clutter.occlusion import foreground_of, is_measured
-from eigenview.clutter.precedence import area, better_of, is_same_outline, overlap
+from eigenview.clutter.precedence import better_of, is_same_outline
 from eigenview.clutter.proposals import Sizes
 from eigenview.clutter.search import follow, search
 from eigenview.clutter.view_bank import ViewBank
-from eigenview.imaging.regions import Box
+from eigenview.imaging.regions import Box, area, overlap
 from eigenview.imaging.registration.pyramid import Pyramid
 from eigenview.imaging.scene import Picture
 from eigenview.imaging.segmentation.detected import surroundings, union

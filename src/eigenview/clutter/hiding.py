@@ -14,30 +14,40 @@ from eigenview.clutter.thumbnails import FINE
 _NEAR_OUTLINE = 0.85  # of a square of 5 by 5 that the object covers, at most
 _GOES_ON = 0.7  # the colour beyond the outline is nearer than the view's by this factor
 _FEWEST = 4  # such pixels, for a patch to be hidden
-_BESIDE = 5
-_COLOURS = 32  # that stand for what hides the object
+_BESIDE = 5  # pixels past the outline, from which come
+_COLOURS = 32  # so many colours that stand for what hides the object
 _LIKER, _NOISE = 1.5, 8.0  # a pixel is one of those if so many times nearer, and grey levels more
-_FRINGE = np.ones((3, 3), np.uint8)  # round a hidden patch lie its shadow and its blur
+_GAPS = 2  # pixels; so near to hidden ones on both sides, a pixel agrees only by chance
 
 
-def in_view(work: Comparison, foreground: np.ndarray | None, *, framed: bool) -> np.ndarray:
-    """1 on each pixel that nothing is seen to cover, and 0 on the others.
+def hidden_in(work: Comparison, foreground: np.ndarray | None, *, framed: bool) -> np.ndarray:
+    """True on each pixel of the object that something is seen to cover.
 
     ``foreground`` is true where the picture is not its backdrop, if that is known. A picture that
     is not ``framed`` shows nothing past the outline, so there any patch may be hidden.
     """
-    matte, differing = work.expected[-1], work.visible < 0.5
+    matte = work.expected[-1]
     possible = np.ones(len(matte), bool) if foreground is None else foreground
-    hidden = seeds = samples = possible & (matte > 0) & differing
+    hidden = possible & (matte > 0) & (work.visible < 0.5)
     if framed:
-        seeds = _patches(hidden, crossing := _crossing(work), _FEWEST) & crossing
-        beside = cv2.dilate(seeds.reshape(FINE, FINE).view(np.uint8), _FRINGE, iterations=_BESIDE)
-        hidden, samples = seeds, seeds | (possible & (matte < 0.1) & (beside.ravel() > 0))
-    if hidden.any():
-        hidden = _patches(hidden | (possible & (matte > 0) & _alike(work, samples)), seeds, 1)
-    square = hidden.reshape(FINE, FINE).view(np.uint8)
-    square = cv2.dilate(cv2.morphologyEx(square, cv2.MORPH_CLOSE, _FRINGE, iterations=2), _FRINGE)
-    return 1 - square.ravel().astype(np.float32)
+        crossing = _crossing(work)
+        hidden = seeds = crossing & _patches(hidden, crossing, _FEWEST)
+        if seeds.any():
+            beyond = possible & (matte < 0.1) & _grown(seeds, _BESIDE)
+            hidden = _patches(
+                seeds | (possible & (matte > 0) & _alike(work, seeds | beyond)), seeds, 1
+            )
+    return ~_grown(~_grown(hidden, _GAPS), _GAPS)
+
+
+def clear_of(hidden: np.ndarray) -> np.ndarray:
+    """1 on the pixels that can be relied on: round a hidden patch lie its shadow and its blur."""
+    return 1 - _grown(hidden, 1).astype(np.float32)
+
+
+def _grown(mask: np.ndarray, pixels: int) -> np.ndarray:
+    square = np.ones((2 * pixels + 1,) * 2, np.uint8)
+    return cv2.dilate(mask.reshape(FINE, FINE).view(np.uint8), square).ravel().view(bool)
 
 
 def _crossing(work: Comparison) -> np.ndarray:
@@ -48,9 +58,9 @@ def _crossing(work: Comparison) -> np.ndarray:
     return (matte > 0.5) & (cover < _NEAR_OUTLINE) & (beyond < _GOES_ON * own)
 
 
-def _alike(work: Comparison, hidden: np.ndarray) -> np.ndarray:
-    """Where the picture is liker to its hidden pixels than to the view, in patches."""
-    colours = work.seen[:, hidden][:, :: 1 + np.count_nonzero(hidden) // _COLOURS]
+def _alike(work: Comparison, samples: np.ndarray) -> np.ndarray:
+    """Where the picture is nearer in colour to some samples of it than to the view."""
+    colours = work.seen[:, samples][:, :: 1 + np.count_nonzero(samples) // _COLOURS]
     theirs = _apart(work.seen[:, None], colours[:, :, None]).min(axis=0)
     liker = _LIKER * theirs + _NOISE < _apart(work.seen, work.expected[:-1])
     return cv2.blur(liker.reshape(FINE, FINE).astype(np.float32), (3, 3)).ravel() > 0.4
@@ -63,4 +73,5 @@ def _apart(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def _patches(mask: np.ndarray, seeds: np.ndarray, fewest: int) -> np.ndarray:
     """The connected parts of a mask that hold so many seeds."""
     count, labels = cv2.connectedComponents(mask.reshape(FINE, FINE).view(np.uint8))
-    return mask & (np.bincount(labels.ravel()[seeds], minlength=count) >= fewest)[labels.ravel()]
+    labels = labels.ravel().astype(np.intp)
+    return mask & (np.bincount(labels[seeds], minlength=count) >= fewest)[labels]

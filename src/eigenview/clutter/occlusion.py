@@ -9,7 +9,7 @@ from eigenview.clutter.overlay import overlays_of
 from eigenview.clutter.proposals import Sizes, first_of_each
 from eigenview.clutter.scan import scan
 from eigenview.clutter.search import search
-from eigenview.clutter.thumbnails import BLURS, COARSE, FINE, grid
+from eigenview.clutter.thumbnails import BLURS, FINE, MIDDLE, grid
 from eigenview.imaging.regions import Outline
 from eigenview.imaging.registration.pyramid import Layer, Pyramid
 from eigenview.imaging.scene import Picture
@@ -22,7 +22,7 @@ from eigenview.recognition.request import Request
 _SIDES = (0.25, 1.5)  # of the region's, which may take in an arm or lack a part
 _ROOM = 0.3  # round the region's box, of its longer side
 _CROPPED_SIDE = 2 * FINE
-_SCANNED, _PEAKS_EACH = 80, 5  # views kept from a scan: in all, and of one appearance
+_SCANNED, _PEAKS_EACH = 14, 3  # views kept from a scan: in all, and of one appearance
 
 
 def as_partly_hidden(
@@ -84,15 +84,12 @@ def _cropped(fitter: Fitter, pipeline: Pipeline, picture: Picture) -> Observatio
         fitter.bank,
     )
     warp = np.column_stack([_CROPPED_SIDE * np.eye(2), (middle, middle)])
-    seen = scene.pyramid.blurred(BLURS[COARSE] * _CROPPED_SIDE / COARSE).sampled(warp, grid(COARSE))
-    scores, gains = scan(bank.thumbnails.coarse, seen)
-    # A fit walks to a better neighbour by itself, so the places go to other poses first.
-    beaten = np.any(scores[bank.mixed] > scores[:, None], axis=1)
-    views = np.lexsort([-scores, beaten])
-    views = np.union1d(
-        views[first_of_each(bank.owners[views], _PEAKS_EACH)], np.argsort(-scores)[: _SCANNED // 4]
-    )
-    views = views[np.argsort(-scores[views], kind="stable")][:_SCANNED]
+    seen = scene.pyramid.blurred(BLURS[MIDDLE] * _CROPPED_SIDE / MIDDLE).sampled(warp, grid(MIDDLE))
+    scores, gains = scan(bank.thumbnails.middle, seen)
+    # A fit walks to a better neighbour by itself, so the places go to other poses.
+    views = np.flatnonzero(np.all(scores[bank.mixed] <= scores[:, None], axis=1))
+    views = views[np.argsort(-scores[views], kind="stable")]
+    views = views[first_of_each(bank.owners[views], _PEAKS_EACH)][:_SCANNED]
     overlays = overlays_of(views, middle, _CROPPED_SIDE)
     overlays["gain"] = gains[views]
     return fitter.observed(pipeline, scene, fitter.finished(scene, fitter.fitted(scene, overlays)))

@@ -26,12 +26,27 @@ class Weights(NamedTuple):
 # frames. The biases let one false name through in about fifty frames.
 _WHOLE = Weights(-30.9, 14.8, Evidence(17.5, 18.8, -1.2, 6.0, -7.2, 0.0), -4.1, -3.9, -10.4)
 _PARTLY_HIDDEN = Weights(-27.5, 16.8, Evidence(29.6, 11.0, -0.8, 1.8, -4.0, -1.5), 0, -7.0, -15.0)
-_CROPPED = Weights(-29, 15, Evidence(10, 10, -2, 0, 0, 8), 0, 0, 0)
+# Fitted on COIL-20 and the odd objects of COIL-100 under squares of photographs: against the other
+# half of the objects as strangers; and, for the ranking, against rivals for the same picture.
+_CROPPED = Weights(-26.3, 7.8, Evidence(33.1, 0, -2.0, 0, 0, 7.6), 0, 0, 0)
+_CROPPED_RANKING = Weights(0, 0, Evidence(12, 16, -2.8, 0, 0, 25), -4, 0, 0)
 
 
 def log_odds(overlays: np.ndarray, conditions: Conditions) -> np.ndarray:
     """Of each overlay. They are 0 at the threshold."""
-    weights = (_PARTLY_HIDDEN if conditions.occluded else _WHOLE) if conditions.framed else _CROPPED
+    if not conditions.framed:
+        return _weighed(overlays, _CROPPED)
+    return _weighed(overlays, _PARTLY_HIDDEN if conditions.occluded else _WHOLE)
+
+
+def scores(overlays: np.ndarray, conditions: Conditions) -> np.ndarray:
+    """What overlays are ranked by. In a cropped picture, each must explain the same pixels."""
+    if conditions.framed:
+        return log_odds(overlays, conditions)
+    return _weighed(overlays, _CROPPED_RANKING)
+
+
+def _weighed(overlays: np.ndarray, weights: Weights) -> np.ndarray:
     return (
         weights.bias
         + weights.match * overlays["match"]

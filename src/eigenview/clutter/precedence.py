@@ -5,7 +5,7 @@ It sees finer differences than an overlay, which supplies the outline that it ex
 
 import numpy as np
 
-from eigenview.imaging.regions import Box, clipped
+from eigenview.imaging.regions import overlap
 from eigenview.imaging.segmentation.detected import pasted
 from eigenview.recognition.decision import Decision
 
@@ -32,18 +32,6 @@ def is_same_outline(plain: Decision, overlaid: Decision) -> bool:
             overlap(plain.observation.geometry.box, overlaid.observation.geometry.box)
             > _SAME_OUTLINE
         )
-    box = other.left, other.top, *other.matte.shape[1::-1]
+    box = other.left, other.top, other.matte.shape[1], other.matte.shape[0]
     shared = int(np.minimum(pasted(own, box), other.matte).sum())
     return shared > _SAME_OUTLINE * (int(own.matte.sum()) + int(other.matte.sum()) - shared)
-
-
-def area(box: Box) -> int:
-    """In pixels."""
-    return box[2] * box[3]
-
-
-def overlap(first: Box, second: Box) -> float:
-    """The intersection of two boxes over their union."""
-    left, top, width, height = first
-    shared = area(clipped((left - second[0], top - second[1], width, height), second[2:]))
-    return shared / max(area(first) + area(second) - shared, 1)

@@ -28,6 +28,10 @@ class Sizes(NamedTuple):
     largest: float
     scales: tuple[float, float] = (0.0, np.inf)
 
+    def allow(self, scale: Any) -> Any:
+        """Whether a scale, or each of some, is within a step of those that are sought."""
+        return (scale * _SIZE_STEP > self.scales[0]) & (scale < self.scales[1] * _SIZE_STEP)
+
 
 class _Level(NamedTuple):
     """The response maps of a picture, or of a part, at one size of cell."""
@@ -69,14 +73,11 @@ class Proposer:
             cell = sides[first] * _SIZE_STEP / _CELLS
             level = self._level(picture.blurred(_BLUR * cell), cell, occluded)
             for side in sides[first : first + _SIZES_A_LEVEL]:
-                found.append(self._peaks(level, side, sizes.scales, most))
+                found.append(self._peaks(level, side, sizes, most))
         return self._best_of_each(concatenated(found), most)
 
-    def _peaks(
-        self, level: _Level, side: float, scales: tuple[float, float], most: int
-    ) -> np.ndarray:
-        ratios = side / self._learned.sides[self._views]
-        sized = (ratios * _SIZE_STEP > scales[0]) & (ratios < scales[1] * _SIZE_STEP)
+    def _peaks(self, level: _Level, side: float, sizes: Sizes, most: int) -> np.ndarray:
+        sized = sizes.allow(side / self._learned.sides[self._views])
         views, (_, rows, columns) = self._views[sized], level.maps.shape
         cells = _MARGIN * columns + _MARGIN, (rows - _MARGIN - 1) * columns
         groups = np.unique(np.searchsorted(views, self._learned.starts))
@@ -96,7 +97,9 @@ class Proposer:
             peaks = best_cells(level.templates(self._cues, each), cells)
             found.append(level.overlays(peaks, self._views, each))
         best = np.argmax([each["score"] for each in found], axis=0)
-        return self._best_of_each(concatenated(found)[best * len(best) + np.arange(len(best))], most)
+        return self._best_of_each(
+            concatenated(found)[best * len(best) + np.arange(len(best))], most
+        )
 
     def _level(self, layer: Layer, cell: float, occluded: bool) -> _Level:
         planes = layer.on_grid(cell / 2, 2)

@@ -45,13 +45,15 @@ def _kept(work: Comparison) -> np.ndarray:
 
 
 def placed(
-    patches: np.ndarray, work: Comparison, overlay: Any, picture: Picture, *, framed: bool
+    patches: np.ndarray, layers: np.ndarray, overlay: Any, picture: Picture, *, framed: bool
 ) -> Found:
-    """The one region of a patch, with the outline that its overlay has in a picture."""
-    (width, height), left, top, matte = picture.size, 0, 0, work.expected[-1]
+    """The one region of a patch, with the outline that its overlay has in a picture.
+
+    ``layers`` has the overlay's matte and the hidden part of that, as its last axis.
+    """
+    (width, height), left, top = picture.size, 0, 0
     geometry = of_box((0, 0, width, height), picture.size).copy()
-    planes = np.dstack([matte, matte * (1 - work.visible)]).reshape(FINE, FINE, 2)
-    planes = (255 * planes).astype(np.uint8)
+    planes = (255 * layers).astype(np.uint8).reshape(FINE, FINE, 2)
     if framed:
         centre, side, linear = overlay["centre"], overlay["side"], warp_of(overlay)[:, :2] / FINE
         reach = np.abs(linear).sum(axis=1) * FINE / 2

@@ -45,7 +45,7 @@ def search(
         # A look-alike that is refused must not get a second chance with more of it "hidden".
         if known or decision.observation.misfit <= 1:
             left = left[~_within(left, overlays[0], _TAKEN)]
-        if known:
+        if known and sizes.allow(decision.scale):
             yield decision
         else:
             failures += 1
@@ -64,7 +64,9 @@ def follow(
 
 def _finished(fitter: Fitter, scene: Scene, place: Any, fitted: np.ndarray) -> np.ndarray:
     """The best overlays at one place. The sweep kept one view of each object, so try all again."""
-    rivals = fitter.proposer.beside(scene.pyramid, place, _RIVALS, occluded=scene.conditions.occluded)
+    rivals = fitter.proposer.beside(
+        scene.pyramid, place, _RIVALS, occluded=scene.conditions.occluded
+    )
     rivals = fitter.fitted(scene, fitter.bank.distinct(rivals, _RIVALS))
     return fitter.finished(scene, np.concatenate([fitted, rivals]))
 

@@ -104,7 +104,7 @@ def _is_peak(scores: np.ndarray, cell: int, columns: int) -> bool:
 
 @compiled
 def best_cells(templates: Templates, cells: np.ndarray) -> np.ndarray:
-    """Each template's own ``PEAK`` record, among some cells that are near each other and in order."""
+    """Each template's own ``PEAK`` record, among some cells that lie close, in order."""
     peaks, length = np.zeros(len(templates.starts), PEAK), cells[-1] + 1 - cells[0]
     room, scores = np.empty((SECTORS, length), np.uint8), np.empty(length, np.int16)
     for which in range(len(peaks)):

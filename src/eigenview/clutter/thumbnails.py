@@ -7,18 +7,17 @@ import numpy as np
 
 from eigenview.imaging.regions import Regions
 
-COARSE, MIDDLE, FINE = SIZES = 16, 24, 48
-BLURS = {COARSE: 0.6, MIDDLE: 0.6, FINE: 0.5}  # in pixels of that size
+MIDDLE, FINE = SIZES = 24, 48
+BLURS = {MIDDLE: 0.6, FINE: 0.5}  # in pixels of that size
 _STORED_BLUR = 0.41  # of a tent filter
 
 
 class Thumbnails(NamedTuple):
-    """Views at three sizes, uint8, shape ``(views, channels + 1, size * size)``.
+    """Views at two sizes, uint8, shape ``(views, channels + 1, size * size)``.
 
     The last plane is the matte. The others are premultiplied: black where the backdrop was.
     """
 
-    coarse: np.ndarray
     middle: np.ndarray
     fine: np.ndarray
 
@@ -31,10 +30,6 @@ class Thumbnails(NamedTuple):
         shrinks = (_shrinking(planes.shape[-1], size) for size in SIZES)
         sized = ((each @ planes @ each.T + 0.5).clip(0, 255).astype(np.uint8) for each in shrinks)
         return cls(*(each.reshape(*planes.shape[:2], -1) for each in sized))
-
-    def sized(self, size: int) -> np.ndarray:
-        """The views at one of ``SIZES``."""
-        return self[SIZES.index(size)]
 
 
 @cache

@@ -56,7 +56,7 @@ class ViewBank:
         self.sides = self.geometry["side"]
         self._views = {
             size: Views(each, fields_of(each), self.mixed, grid(size))
-            for size, each in zip(SIZES[1:], self.thumbnails[1:], strict=True)
+            for size, each in zip(SIZES, self.thumbnails, strict=True)
         }
 
     def fit(
@@ -83,7 +83,7 @@ class ViewBank:
     def distinct(self, overlays: np.ndarray, most: int) -> np.ndarray:
         """The first so many overlays that are not much the same answer as one before them."""
         owners, places = self.owners[overlays["anchor"]], self.places[overlays["anchor"]]
-        kept, left = [], np.ones(len(overlays), bool)
+        kept, left = list[int](), np.ones(len(overlays), bool)
         while len(kept) < most and left.any():
             kept.append(first := int(left.argmax()))
             same = owners == owners[first]
@@ -114,6 +114,6 @@ def _mixed(manifold: Manifold, places: np.ndarray, thumbnails: Thumbnails) -> np
     elif count:
         from scipy.spatial import KDTree
 
-        pictures = thumbnails.coarse.reshape(len(places), -1)
+        pictures = thumbnails.middle.reshape(len(places), -1)
         mixed[:, 1 : count + 1] = KDTree(pictures).query(pictures, list(range(2, count + 2)))[1]
     return mixed

@@ -32,7 +32,7 @@ def explain(
         show(figure.subplots(), pixels, "Nothing was found in this picture.")
         return figure
     match = matches[which]
-    region = _region(model, image, match, options)
+    region, plain = _region(model, image, match, options)
     appearance = model.objects[match.nearest].stances[match.stance]
     vector, grid = model.describe(region)[1][0], figure.add_gridspec(2, 1)
     top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
@@ -52,20 +52,22 @@ def explain(
         / max(match.normalised_distance, 1e-9)
         * (options.get("tolerance") or model.settings.tolerance)
     )
-    plain = not (options.get("search") or match.visible < 1)  # an overlay has its own measure
+    # What an overlay found is measured with its outline filled in, and against another threshold.
     _plot_along(along, appearance, vector, threshold if plain else None, model)
     _plot_runners_up(rivals, model, vector, match.nearest)
     return figure
 
 
-def _region(model: Model, image: Image, match: Match, options: RecognizeOptions) -> Regions:
-    """The region that a match is of; cut by the match's own outline if that came another way."""
+def _region(
+    model: Model, image: Image, match: Match, options: RecognizeOptions
+) -> tuple[Regions, bool]:
+    """The region that a match is of, and whether it is plain. Any other is cut by its mask."""
     scene = only(RegionOptions, options)
     regions = model.regions(image, **scene, boxes=options.get("boxes"), masks=options.get("masks"))
     boxes = regions.geometry["box"] + (*(scene.get("roi") or (0, 0))[:2], 0, 0)
     if len(same := np.flatnonzero(np.all(boxes == match.box, axis=1))):
-        return regions.take(same[:1])
-    return model.regions(image, masks=[match.mask], bgr=scene.get("bgr", False))
+        return regions.take(same[:1]), match.visible == 1
+    return model.regions(image, masks=[match.mask], bgr=scene.get("bgr", False)), False
 
 
 def _show_region(axes: Any, pixels: np.ndarray, match: Match) -> None:

@@ -126,6 +126,18 @@ def clipped(box: Box, frame: tuple[int, int]) -> Box:
     return left, top, right - left, bottom - top
 
 
+def area(box: Box) -> int:
+    """Of a box, in pixels."""
+    return box[2] * box[3]
+
+
+def overlap(first: Box, second: Box) -> float:
+    """The intersection of two boxes over their union."""
+    left, top, width, height = first
+    shared = area(clipped((left - second[0], top - second[1], width, height), second[2:]))
+    return shared / max(area(first) + area(second) - shared, 1)
+
+
 @compiled
 def measure(matte: np.ndarray, left: int, top: int, by_moments: bool, geometry: Any) -> None:
     """Write the square, box, contacts and area of a matte that lies at ``left``, ``top``.

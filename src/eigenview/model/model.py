@@ -159,8 +159,10 @@ class Model:
             bgr: Arrays are in OpenCV's order.
             tolerance: Multiplies the threshold for "unknown", in place of the model's own value.
             occlusion: Objects may be partly hidden.
-            search: There is no usable backdrop: look for the learned objects all over the picture.
-            scales: Their sizes in that search, against the learned ones. By default, 0.6 to 1.7.
+            search: Whether to look for the learned objects all over the picture. By default, only
+                if it has no usable backdrop.
+            scales: Their sizes in a search, against the learned ones. By default, at least 0.6
+                to 1.7.
 
         Returns:
             A match for each object, largest first, or ``[]`` if there is none. With ``boxes`` or

@@ -26,8 +26,9 @@ REMEDIES: dict[Reason, str] = {
         "--roi lies."
     ),
     "no_backdrop": (
-        "There is no plain backdrop, so the outline is not the object's. Use a plain cloth, "
-        "--background with a picture of the empty scene, or --search."
+        "There is no plain backdrop to give an outline, and no learned object was found without "
+        "one. Use a plain cloth, or --background with a picture of the empty scene. If something "
+        "covers the object, use --occlusion; if it is much smaller than it was learned, --scales."
     ),
     "cut": (
         "It runs over the edge of the frame or of --roi. Move it, or the camera, until all of it "

@@ -11,7 +11,7 @@ import numpy as np
 
 from eigenview.core.axes import TURN, difference
 from eigenview.files import images
-from eigenview.imaging.regions import Box
+from eigenview.imaging.regions import Box, area
 from eigenview.learning.symmetry import TURNING
 from eigenview.recognition.decision import Decision, Rival
 from eigenview.recognition.pipeline import Pipeline
@@ -21,6 +21,8 @@ _ROOM = 0.3  # round the objects' boxes, against their size, for them to move in
 _WATCHED = 80  # samples each way that are watched for a newcomer
 _NEWCOMER = 24  # grey levels; a fainter one is found at the next look at the whole frame,
 _LOOK_EVERY = 10  # which comes after at most so many frames
+_SMALL_WINDOW = 0.25  # of the frame; a larger one would spare little
+_SEARCH_EVERY, _SEARCH_IF_STIRRED = 60, 8  # frames, for newcomers where objects need a search
 _GAIN, _SPEED_GAIN = 0.3, 0.06  # of an alpha-beta filter
 _MOST_MOVED = 1.0  # degrees, by that filter, however wide the error bar
 _CONTINUOUS = 20.0  # degrees a frame
@@ -41,7 +43,7 @@ class Tracker:
         self._periods = {"rotation": TURN} | periods
         self._tracks: list[_Track] = []
         self._window: Box | None = None
-        self._watched: np.ndarray = np.empty(0, np.uint8)
+        self._watched: np.ndarray | None = None
         self._shape: tuple[int, ...] = ()
         self._glances = 0
 
@@ -57,33 +59,48 @@ class Tracker:
     def _recognise(self, query: Query) -> list[Decision]:
         """Look only round the last places, while that finds the same and nothing else stirs."""
         image, request = query.image, self._request
-        placed = request.scene.roi or query.detections is not None
-        if placed or not (isinstance(image, np.ndarray) and image.dtype == np.uint8):
+        if query.detections is not None:
             return self._pipeline.recognise(query, request)
-        import cv2
-
-        watched = cv2.resize(
-            images.read(image), (_WATCHED, _WATCHED), interpolation=cv2.INTER_NEAREST
-        )
         self._glances += 1
-        fresh = self._glances < _LOOK_EVERY and image.shape == self._shape
-        if (
-            self._window
-            and fresh
-            and not self._stirs(cv2.absdiff(watched, self._watched), self._window)
-        ):
-            glance = request._replace(scene=request.scene._replace(roi=self._window))
+        searched = bool(self._tracks) and all(_is_searched(t.decision) for t in self._tracks)
+        watched = _watched(image) if not request.scene.roi else None
+        if glance := self._following(watched) if searched else self._window_on(image, watched):
             decisions = self._pipeline.recognise(query, glance)
-            names = Counter(each.object if each.status == "ok" else None for each in decisions)
-            if names == Counter(track.decision.object for track in self._tracks):
+            names = Counter(each.object for each in decisions if searched or each.status == "ok")
+            before = Counter(track.decision.object for track in self._tracks)
+            if names == before and len(decisions) == len(self._tracks):
                 return decisions
         decisions = self._pipeline.recognise(query, request)
-        self._window, self._watched = _window_round(decisions, *image.shape[:2]), watched
-        self._shape, self._glances = image.shape, 0
+        self._watched, self._shape, self._glances = watched, getattr(image, "shape", ()), 0
+        self._window = None if watched is None else _window_round(decisions, *self._shape[:2])
         return decisions
 
-    def _stirs(self, change: np.ndarray, window: Box) -> bool:
-        height, width = self._shape[:2]
+    def _window_on(self, image: images.Image, watched: np.ndarray | None) -> Request | None:
+        """The request to look at a small part of a frame, if that will do."""
+        window, request = self._window, self._request
+        fresh = self._glances < _LOOK_EVERY and getattr(image, "shape", ()) == self._shape
+        if window is None or watched is None or not fresh or self._stirs(watched, window):
+            return None
+        small = area(window) < _SMALL_WINDOW * self._shape[0] * self._shape[1]
+        if not small or any(track.decision.status != "ok" for track in self._tracks):
+            return None
+        return request._replace(scene=request.scene._replace(roi=window))
+
+    def _following(self, watched: np.ndarray | None) -> Request | None:
+        """The request to follow what a search found, unless it is time to search again."""
+        quiet = watched is not None and self._window and not self._stirs(watched, self._window)
+        if self._glances >= (_SEARCH_EVERY if quiet else _SEARCH_IF_STIRRED):
+            return None
+        places = [track.decision.observation.geometry for track in self._tracks]
+        return self._request._replace(search=True, followed=places)
+
+    def _stirs(self, watched: np.ndarray, window: Box) -> bool:
+        """Whether anything outside a window has changed since the whole frame was looked at."""
+        import cv2
+
+        if self._watched is None or self._watched.shape != watched.shape:
+            return True
+        change, (height, width) = cv2.absdiff(watched, self._watched), self._shape[:2]
         left, right = (_WATCHED * x // width for x in (window[0], window[0] + window[2]))
         top, bottom = (_WATCHED * y // height for y in (window[1], window[1] + window[3]))
         change[top + 1 : bottom, left + 1 : right] = 0
@@ -141,14 +158,26 @@ class Tracker:
         return decision.but(parameters=values)
 
 
+def _is_searched(decision: Decision) -> bool:
+    return decision.observation.fitting in ("search", "search with occlusion")
+
+
+def _watched(image: images.Image) -> np.ndarray | None:
+    """A few samples of a frame, if it is an array that is quick to sample."""
+    if not (isinstance(image, np.ndarray) and image.dtype == np.uint8):
+        return None
+    import cv2
+
+    return cv2.resize(images.read(image), (_WATCHED, _WATCHED), interpolation=cv2.INTER_NEAREST)
+
+
 def _window_round(decisions: list[Decision], height: int, width: int) -> Box | None:
-    """A box with room round the objects, if all are "ok" and it would spare most of the frame."""
-    if not decisions or any(each.status != "ok" for each in decisions):
+    """A box with room round the objects, if all have names."""
+    if not decisions or not all(each.object for each in decisions):
         return None
     boxes = np.array([each.observation.geometry.box for each in decisions])
     room = _ROOM * boxes[:, 2:].max()
     left, top = np.maximum(boxes[:, :2].min(axis=0) - room, 0).astype(int).tolist()
     ends = (boxes[:, :2] + boxes[:, 2:]).max(axis=0) + room
     right, bottom = np.minimum(ends, (width, height)).astype(int).tolist()
-    small = (right - left) * (bottom - top) < 0.25 * width * height
-    return (left, top, right - left, bottom - top) if small else None
+    return left, top, right - left, bottom - top
