@@ -22,6 +22,17 @@ def covered(image, share, random, photographs=CHECKED_ON):
     return np.rint(result * random.uniform(0.7, 1)).astype(np.uint8)
 
 
+def fingered(image, random):
+    """A frame of an object, with a finger over it from some side to near its middle."""
+    frame, ((x, y, width, height),) = scenes.frame_and_boxes(
+        [image + np.zeros(3, np.uint8)], random
+    )
+    side, way = max(width, height), np.exp(2j * np.pi * random.random())
+    ends = complex(x + width / 2, y + height / 2) + side * way * np.array([0.1, 1.2])
+    tip, knuckle = ((round(end.real), round(end.imag)) for end in ends)
+    return cv2.line(frame, tip, knuckle, (215, 160, 130), round(0.3 * side), cv2.LINE_AA)
+
+
 def outline_of(image):
     """A COIL object's mask, by a threshold, with its holes closed."""
     gaps = np.abs(image - scenes.backdrop_of(image)).max(axis=2)

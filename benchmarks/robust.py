@@ -6,7 +6,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from benchmarks import clutter, scenes, speed
+from benchmarks import clutter, speed
 from benchmarks.common import Split, around, duration, header, race, row, sides
 
 
@@ -22,7 +22,7 @@ def altered(views, change):
 def occlusion():
     """A square of a photograph covers part of each picture, at an exposure of 0.7 to 1.
 
-    Or the object loses a quarter of its area, and lies in a 640 x 480 frame. Strangers are the
+    Or the object lies in a 640 x 480 frame, with a finger over it. Strangers are the
     other half of the objects, once half are removed. The limits were chosen on COIL-20 and on the
     odd objects of COIL-100, with other photographs. Pose errors are of the answers that are "ok".
     """
@@ -39,9 +39,6 @@ def occlusion():
         "Defaults: right, misnamed",
     )
 
-    def cut(image, random):
-        return scenes.frame([clutter.cut_away(image, 0.25, random) + np.zeros(3, np.uint8)], random)
-
     coil100 = [even(side) for side in sides("coil100-36")]
     coil100[1] = coil100[1].where(np.arange(len(coil100[1].images)) % 5 == 0)
     for name, (learn, test) in {
@@ -53,7 +50,7 @@ def occlusion():
             covered = altered(test, partial(clutter.covered, share=share))
             _occluded(f"{name}, cropped, {share:.0%} covered", cropped, covered)
         some = test.where(np.arange(len(test.images)) % 2 == 0)
-        _occluded(f"{name}, frames, 25% cut away", learn.learn(), altered(some, cut))
+        _occluded(f"{name}, frames, under a finger", learn.learn(), altered(some, clutter.fingered))
 
 
 def _occluded(label, model, test):

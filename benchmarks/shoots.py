@@ -52,7 +52,7 @@ class Shoot(NamedTuple):
     tests: dict[str, list[Shot]]
 
 
-def _listed(manifest, **wanted):
+def listed(manifest, **wanted):
     """The rows of a manifest that have these values."""
     with manifest.open(newline="") as file:
         rows = [row for row in csv.DictReader(file) if wanted.items() <= row.items()]
@@ -74,7 +74,7 @@ def _shoot(shots, tests, **options):
 
 
 def _real(name, side, **wanted):
-    return _listed(data("real", name, f"{side}.csv"), **wanted)
+    return listed(data("real", name, f"{side}.csv"), **wanted)
 
 
 def lamps():
@@ -117,7 +117,7 @@ def webcam():
         {"pose": np.array([each.parameters["pose"] for each in labels])},
     )
     small, large = (
-        [shot for change in changes for shot in _listed(folder / f"{change}.csv")]
+        [shot for change in changes for shot in listed(folder / f"{change}.csv")]
         for changes in (SMALL_CHANGES, LARGE_CHANGES)
     )
     tests = {

@@ -31,19 +31,29 @@ def in_clutter(*placed, seed=0):
     return canvas.astype(np.uint8)
 
 
-@pytest.mark.parametrize("colour", [(220, 150, 120), BACKDROP], ids=["covered", "missing"])
 @pytest.mark.parametrize(("name", "pose"), [("house", 33), ("duck", 204), ("mug", 17)])
-def test_a_hidden_part(dense, name, pose, colour):
+def test_a_hidden_part(dense, name, pose):
     clear = shoot(name, pose)
-    picture = (behind_a_finger(clear, colour) * 0.8).astype(np.uint8)
+    picture = (behind_a_finger(clear) * 0.8).astype(np.uint8)
     assert [match.status for match in dense.recognize(picture)] == ["unknown"]
     (match,) = dense.recognize(picture, occlusion=True)
     assert (match.object, around(match.pose, pose) < 3) == (name, True)
     whole = dense.recognize(clear)[0].mask
-    truth = whole & np.any(behind_a_finger(clear, colour) != clear, axis=2)
+    truth = whole & np.any(behind_a_finger(clear) != clear, axis=2)
     assert match.visible == pytest.approx(1 - truth.sum() / whole.sum(), abs=0.06)
     assert np.sum(match.mask & whole) > 0.9 * np.sum(match.mask | whole)
     assert np.sum(match.hidden & truth) > 0.75 * np.sum(match.hidden | truth)
+
+
+@pytest.mark.parametrize("search", [None, True])
+@pytest.mark.parametrize(("name", "pose"), [("house", 33), ("duck", 204), ("mug", 17)])
+def test_a_part_that_is_missing_or_different_is_not_hidden(dense, name, pose, search):
+    clear = shoot(name, pose)
+    middle = np.argwhere(dense.recognize(clear)[0].mask).mean(axis=0).astype(int)[::-1].tolist()
+    stained = cv2.circle(clear.copy(), middle, 13, (220, 150, 220), -1)
+    for picture in (behind_a_finger(clear, BACKDROP), stained):
+        matches = dense.recognize(picture, occlusion=True, search=search)
+        assert not [match for match in matches if match.object]
 
 
 def test_what_is_in_full_view_gets_the_plain_answer(dense):

@@ -1,10 +1,9 @@
 """From first guesses to a decision: fit overlays, and hand the best to the pipeline as regions."""
 
-from collections.abc import Sequence
 from functools import cached_property, partial
 from math import exp, sqrt
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,13 +34,13 @@ _LENIENCIES = {
     (MIDDLE, False): (1.5, 1, 0.8, 0.8),
     (FINE, False): (0.8, 0.8, 0.8),
 }
-_SETTLING = {True: (2, 2, 2), False: (2, 2)}
+_SETTLING = (2, 2, 2)  # the same, to settle what is hidden
 _FINALISTS, _JUDGED = 5, 3  # overlays at one place: fitted at full size, and made into regions
 _CONTENDS = 2.0  # log odds behind the best, up to which an overlay is made into a region
 _RIVAL_ODDS = 0.7  # log odds behind the best that count as one variance of noise
 # What is filled in agrees with the overlay by construction, so error bars are divided by the share
 # in view. Where the outline is filled in too, they are so many times wider again.
-_WIDENING = 2.0
+_WIDENING = 2.4
 
 
 class Scene(NamedTuple):
@@ -135,13 +134,13 @@ class Fitter:
         """Find what is hidden of one overlay, and fit it again to the rest."""
         fit, (framed, occluded) = partial(self.bank.fit, scene.pyramid, one, FINE), scene.conditions
         if not occluded:
-            return fit(scene.conditions, _SETTLING[framed][:1]), np.zeros(FINE * FINE, bool)
-        work = fit(scene.conditions, _SETTLING[framed])
+            return fit(scene.conditions, _SETTLING[:1]), np.zeros(FINE * FINE, bool)
+        work = fit(scene.conditions, _SETTLING)
         foreground = (
             scene.foreground and scene.foreground.sampled(warp_of(one[0]), grid(FINE))[0] > 0.5
         )
         hidden = hidden_in(work, foreground, framed=framed)
-        return fit(Conditions(framed, occluded=False), _SETTLING[framed], clear_of(hidden)), hidden
+        return fit(Conditions(framed, occluded=False), _SETTLING, clear_of(hidden)), hidden
 
     def _tuned(self, observation: Observation, widening: float) -> Observation:
         """With wider error bars, and the tuning of its own way of fitting for the plain one."""
@@ -164,7 +163,7 @@ class Fitter:
 
     def _same(self, fit: Fit, other: Fit) -> bool:
         """Whether one fit lies within another's error bars."""
-        axes: Sequence[Any] = self.bank.appearances[other.appearance].manifold.axes
+        axes = self.bank.appearances[other.appearance].manifold.axes
         return fit.appearance == other.appearance and all(
             abs(difference(fit.place[i], other.place[i], axis.period)) < other.half_widths[i]
             for i, axis in enumerate(axes)

@@ -22,6 +22,7 @@ _USUAL_SCALES, _WIDEST_SCALES = (0.6, 1.7), (0.3, 6.0)
 # Shares of the frame's longer side. A search takes time as the square of their inverse.
 _QUICK_SIDE, _SMALLEST_UNASKED, _LARGEST_SIDE = 1 / 8, 1 / 24, 1.5
 _SAME_OBJECT = 0.3  # the least intersection over union of two boxes that are meant for one object
+_SAME_MATCH = 0.8  # and of two answers, of which the second is dropped
 
 
 def searched(
@@ -44,7 +45,8 @@ def searched(
     for each in found:
         twin = next((region for region in plain if is_same_outline(region, each)), None)
         decision = better_of(twin, each) if twin else each
-        if decision.status != "unknown" and not any(decision is other for other in decisions):
+        again = any(overlap(_box(decision), _box(other)) > _SAME_MATCH for other in decisions)
+        if decision.status != "unknown" and not again:
             decisions.append(decision)
     return _largest_first(decisions)
 

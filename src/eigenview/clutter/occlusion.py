@@ -21,6 +21,7 @@ from eigenview.recognition.request import Request
 
 _SIDES = (0.25, 1.5)  # of the region's, which may take in an arm or lack a part
 _ROOM = 0.3  # round the region's box, of its longer side
+_NEAR_MISS = 2.0  # times the threshold; so far, an unknown region is still told its nearest object
 _CROPPED_SIDE = 2 * FINE
 _SCANNED, _PEAKS_EACH = 14, 3  # views kept from a scan: in all, and of one appearance
 
@@ -46,9 +47,9 @@ def as_partly_hidden(
     if is_measured(picture, plain.outline):
         scene = scene._replace(foreground=foreground_of(plain.outline, around))
     side, (left, top, width, height) = plain.geometry.side, plain.geometry.box
-    for decision in search(
-        fitter, pipeline, scene, Sizes(side * _SIDES[0], side * _SIDES[1]), request
-    ):
+    sizes = Sizes(side * _SIDES[0], side * _SIDES[1])
+    lenient = request._replace(tolerance=_NEAR_MISS * request.tolerance)
+    for decision in search(fitter, pipeline, scene, sizes, lenient):
         geometry = decision.observation.geometry
         if 0 <= geometry.centre[0] - left <= width and 0 <= geometry.centre[1] - top <= height:
             # An outline that was measured says best what the frame cuts.

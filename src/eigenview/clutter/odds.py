@@ -24,8 +24,8 @@ class Weights(NamedTuple):
 # Fitted on the odd objects of COIL-100 over photographs and on every second frame of the real and
 # rendered sets: on the objects, against all else that a search tried in them and in other sets'
 # frames. The biases let one false name through in about fifty frames.
-_WHOLE = Weights(-30.9, 14.8, Evidence(17.5, 18.8, -1.2, 6.0, -7.2, 0.0), -4.1, -3.9, -10.4)
-_PARTLY_HIDDEN = Weights(-27.5, 16.8, Evidence(29.6, 11.0, -0.8, 1.8, -4.0, -1.5), 0, -7.0, -15.0)
+_WHOLE = Weights(-33.0, 12.1, Evidence(9.9, 22.6, -2.2, 10.9, -9.4, 0.0), -3.7, -8.2, -12.0)
+_PARTLY_HIDDEN = Weights(-22.6, 16.0, Evidence(35.5, 4.6, -0.3, 1.6, -4.6, -0.4), 0, -8.9, -20.9)
 # Fitted on COIL-20 and the odd objects of COIL-100 under squares of photographs: against the other
 # half of the objects as strangers; and, for the ranking, against rivals for the same picture.
 _CROPPED = Weights(-26.3, 7.8, Evidence(33.1, 0, -2.0, 0, 0, 7.6), 0, 0, 0)

@@ -64,8 +64,11 @@ class Proposer:
         self._learned, self._views = learned, learned.representatives()
         self._cues = Cues.of(learned.thumbnails.middle[self._views])
 
-    def anywhere(self, picture: Pyramid, sizes: Sizes, most: int, *, occluded: bool) -> np.ndarray:
-        """The ``most`` best peaks of each appearance in a picture."""
+    def anywhere(
+        self, picture: Pyramid, sizes: Sizes, appearances: np.ndarray, most: int, *, occluded: bool
+    ) -> np.ndarray:
+        """The ``most`` best peaks of each of some appearances in a picture."""
+        sought = np.isin(self._learned.owners[self._views], appearances)
         low, high = max(sizes.smallest, _SMALLEST_SIDE), max(sizes.largest, 1)
         sides = np.exp(np.arange(np.log(low), np.log(high) + 0.05, np.log(_SIZE_STEP)))
         found = [np.empty(0, OVERLAY)]
@@ -73,15 +76,20 @@ class Proposer:
             cell = sides[first] * _SIZE_STEP / _CELLS
             level = self._level(picture.blurred(_BLUR * cell), cell, occluded)
             for side in sides[first : first + _SIZES_A_LEVEL]:
-                found.append(self._peaks(level, side, sizes, most))
-        return self._best_of_each(concatenated(found), most)
+                sized = sizes.allow(side / self._learned.sides[self._views])
+                found.append(self._peaks(level, side, sought & sized, most))
+        peaks = best_first(concatenated(found))
+        # One object has peaks at many sizes, which must leave room for a second of its kind.
+        owners = self._learned.owners[peaks["anchor"]]
+        squares = np.column_stack([owners, peaks["centre"] // np.median(self._learned.sides)])
+        places = np.unique(squares, axis=0, return_inverse=True)[1]
+        return self._best_of_each(peaks[first_of_each(places, max(most // 2, 1))], most)
 
-    def _peaks(self, level: _Level, side: float, sizes: Sizes, most: int) -> np.ndarray:
-        sized = sizes.allow(side / self._learned.sides[self._views])
-        views, (_, rows, columns) = self._views[sized], level.maps.shape
+    def _peaks(self, level: _Level, side: float, which: np.ndarray, most: int) -> np.ndarray:
+        views, (_, rows, columns) = self._views[which], level.maps.shape
         cells = _MARGIN * columns + _MARGIN, (rows - _MARGIN - 1) * columns
         groups = np.unique(np.searchsorted(views, self._learned.starts))
-        peaks = sweep(level.templates(self._cues.take(sized), side), groups, cells, columns, most)
+        peaks = sweep(level.templates(self._cues.take(which), side), groups, cells, columns, most)
         return level.overlays(peaks[peaks["score"] > 0], views, side)
 
     def beside(self, picture: Pyramid, other: Any, most: int, *, occluded: bool) -> np.ndarray:

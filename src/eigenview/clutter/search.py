@@ -1,5 +1,6 @@
 """Search a frame for the learned objects, or follow them from where they last were."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,7 +18,8 @@ _FIRST_GUESSES, _FEWEST_EACH = 100, 10  # for each 300,000 pixels; and of one ap
 _RIVALS = 10  # views that are tried again at a likely place
 _WORTH_FINISHING = 5.0  # log odds under the least that can be known, at half size
 _WORTH_JUDGING = 3.0  # the same at full size, before it is settled what is hidden
-_MOST_FAILURES = 6  # places that are finished and then refused, before the rest are given up
+_MOST_FAILURES = 5  # places in a row that hold nothing, before the rest are given up
+_CROWDED = 0.6  # of an appearance's guesses
 _SAME_PLACE, _SAME_SIZE = 0.2, 0.3  # of the side, and its logarithm, between rivals for one object
 _TAKEN = 0.3  # of the side, between two objects
 
@@ -26,29 +28,52 @@ def search(
     fitter: Fitter, pipeline: Pipeline, scene: Scene, sizes: Sizes, request: Request
 ) -> Iterator[Decision]:
     """The decision on each object that is known, roughly the best first."""
-    bank, shape, occluded = fitter.bank, scene.picture.pixels.shape, scene.conditions.occluded
-    most = max(_FIRST_GUESSES / len(bank.appearances), _FEWEST_EACH)
-    most *= max(1, shape[0] * shape[1] / 300_000) * (2 if occluded else 1)
-    left = fitter.proposer.anywhere(scene.pyramid, sizes, int(most), occluded=occluded)
-    left = fitter.fitted(scene, left)
-    least = fitter.least_score(scene, request.tolerance)
-    left, failures = left[left["score"] > least - _WORTH_FINISHING], 0
+    owners, (height, width, _) = fitter.bank.owners, scene.picture.pixels.shape
+    sought, occluded = np.arange(len(fitter.bank.appearances)), scene.conditions.occluded
+    most = max(_FIRST_GUESSES / len(sought), _FEWEST_EACH) * max(1, height * width / 300_000)
+    most, taken = int(most) * (2 if occluded else 1), list[Any]()
+    while len(sought):
+        guesses = fitter.proposer.anywhere(scene.pyramid, sizes, sought, most, occluded=occluded)
+        fitted = fitter.fitted(scene, guesses[_is_free(guesses, taken)])
+        found = list[int]()
+        for decision in _walk(fitter, pipeline, scene, fitted, taken, request):
+            found.append(decision.entry.number)
+            if sizes.allow(decision.scale):
+                yield decision
+        # Where several objects used up nearly all guesses, there may be more of their kind.
+        used = Counter(owners[guesses["anchor"][~_is_free(guesses, taken)]].tolist())
+        crowded = [
+            n for n, count in Counter(found).items() if count > 1 and used[n] > _CROWDED * most
+        ]
+        sought, most = np.array(crowded), 3 * most
+
+
+def _walk(
+    fitter: Fitter,
+    pipeline: Pipeline,
+    scene: Scene,
+    left: np.ndarray,
+    taken: list[Any],
+    request: Request,
+) -> Iterator[Decision]:
+    """Decide on the places of some fitted overlays in turn. Each that is settled is ``taken``."""
+    least, failures = fitter.least_score(scene, request.tolerance), 0
+    left = left[left["score"] > least - _WORTH_FINISHING]
     while len(left) and failures < _MOST_FAILURES:
         near = _within(left, left[0], _SAME_PLACE)
         near &= np.abs(np.log(left["side"] / left["side"][0])) < _SAME_SIZE
         overlays, left = _finished(fitter, scene, left[0], left[near]), left[~near]
-        if overlays["score"][0] <= least - _WORTH_JUDGING * occluded:
-            failures += 1
-            continue
-        decision = pipeline.decide(fitter.observed(pipeline, scene, overlays), request)
-        known = decision.observation.normalised_distance <= request.tolerance
-        # A look-alike that is refused must not get a second chance with more of it "hidden".
-        if known or decision.observation.misfit <= 1:
-            left = left[~_within(left, overlays[0], _TAKEN)]
-        if known and sizes.allow(decision.scale):
-            yield decision
-        else:
-            failures += 1
+        failures += 1
+        hopeful = overlays["score"][0] > least - _WORTH_JUDGING * scene.conditions.occluded
+        if hopeful and _is_free(overlays, taken)[0]:
+            decision = pipeline.decide(fitter.observed(pipeline, scene, overlays), request)
+            known = decision.observation.normalised_distance <= request.tolerance
+            # A look-alike that is refused must not get a second chance with more of it "hidden".
+            if known or decision.observation.misfit <= 1:
+                taken.append(overlays[0])
+                left, failures = left[_is_free(left, taken[-1:])], 0
+            if known:
+                yield decision
 
 
 def follow(
@@ -69,6 +94,13 @@ def _finished(fitter: Fitter, scene: Scene, place: Any, fitted: np.ndarray) -> n
     )
     rivals = fitter.fitted(scene, fitter.bank.distinct(rivals, _RIVALS))
     return fitter.finished(scene, np.concatenate([fitted, rivals]))
+
+
+def _is_free(overlays: np.ndarray, taken: list[Any]) -> np.ndarray:
+    free = np.ones(len(overlays), bool)
+    for other in taken:
+        free &= ~_within(overlays, other, _TAKEN)
+    return free
 
 
 def _within(overlays: np.ndarray, other: Any, share: float) -> np.ndarray:

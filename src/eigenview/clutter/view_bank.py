@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from eigenview.clutter import overlay
+from eigenview.clutter import robust_fit
 from eigenview.clutter.agreement import Comparison, Conditions
 from eigenview.clutter.edges import fields_of
 from eigenview.clutter.overlay import MIXED, Views
@@ -76,7 +76,7 @@ class ViewBank:
             centres, reach = some["centre"], 0.8 * some["side"].max()
             box = np.array([centres.min(axis=0) - reach, centres.max(axis=0) + reach])
             layer = picture.blurred(BLURS[size] * some["side"].mean() / size, box)
-            work = overlay.fit(self._views[size], layer, conditions, steps, visible, some)
+            work = robust_fit.fit(self._views[size], layer, conditions, steps, visible, some)
             overlays[bands == band] = some
         return work
 

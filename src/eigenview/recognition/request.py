@@ -69,7 +69,7 @@ class Request(NamedTuple):
         scene = Scene.of(get("background"), get("mask"), get("roi"), get("bgr", False), bits)
         if search and (cropped or scene.background is not None or scene.mask is not None):
             raise OptionError("A search uses no outline: leave out cropped, background and mask.")
-        if scales is not None and (search is False or not _are_scales(scales)):
+        if scales is not None and (search is False or cropped or not _are_scales(scales)):
             raise OptionError(f"scales is (low, high) of a search, from 0.05 to 20, not {scales}.")
         for name, value in (("cropped", cropped), ("search", search)):
             if value not in (None, True, False):
