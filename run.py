@@ -2,7 +2,7 @@
 
 python run.py demo          any eigenview command
 python run.py install       instead, into this Python's own environment, sparing its OpenCV
-python run.py test          the tests
+python run.py test          the tests; those of the backbone skip unless .venv has the extra "deep"
 python run.py lint          ruff, mypy and the import layers
 python run.py benchmarks    accuracy and speed beside the peers
 python run.py docs          the manual, as a site in site/

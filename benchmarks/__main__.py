@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 from benchmarks import (
     accuracy,
+    backbone,
     cameras,
     cell,
     faces,
@@ -31,6 +32,7 @@ SECTIONS = {
     "second-camera": second_shoot.second_camera,
     "second-shoot": second_shoot.second_shoot,
     "second-speed": second_shoot.second_speed,
+    "backbone": backbone.beside_plain,
     "masks": cameras.masks,
     "frames": cameras.frames,
     "films": cameras.films,

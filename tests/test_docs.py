@@ -10,6 +10,7 @@ import pytest
 
 import eigenview
 from eigenview.cli.main import app, main
+from tests.toys import has_deep
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -34,6 +35,8 @@ def beside_the_demo(demo, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_the_examples_of_a_page_run(page, beside_the_demo, run):
+    if page.name == "backbone.md" and not has_deep():
+        pytest.skip('install the extra "deep" to test the backbone')
     names = {}
     for language, text in blocks(page):
         if language == "python":

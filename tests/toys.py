@@ -1,6 +1,7 @@
 """Pictures with a planted pose, from the virtual turntable."""
 
 from functools import cache
+from importlib.util import find_spec
 
 import numpy as np
 
@@ -31,6 +32,11 @@ def views(names=LEARNED, poses=POSES, **studio):
 def learn_toys(names=LEARNED, poses=POSES, studio=None, **options):
     pictures, labels = views(names, poses, **studio or {})
     return eigenview.learn(pictures, **labels, **options)
+
+
+def has_deep():
+    """Whether the extra that a backbone needs is installed."""
+    return all(map(find_spec, ("torch", "transformers")))
 
 
 def around(first, second):

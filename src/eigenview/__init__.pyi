@@ -1,6 +1,7 @@
 from . import faces as faces
 from . import figures as figures
 from . import templates as templates
+from .backbones.network import Backbone as Backbone
 from .cell.adjust import calibrate as calibrate
 from .cell.adjust import zero as zero
 from .compression.archive import Archive as Archive

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import eigenview
-from eigenview.cli.options import Looking, Output, Reading, Scene, Switch, given
+from eigenview.cli.options import Looking, Network, Output, Reading, Scene, Switch, given
 from eigenview.cli.saving import editing, save
 from eigenview.cli.terminal import printable, progress_bar, say, table
 from eigenview.core.errors import EigenviewError, OptionError
@@ -21,6 +21,7 @@ def zero(
     reverse: Switch = None,
     position: tuple[float, float] | None = None,
     output: Elsewhere = None,
+    backbone: Network = None,
     scene: Scene | None = None,
 ) -> None:
     """Show one picture and state its pose. That object's angles are then reported from there.
@@ -33,7 +34,7 @@ def zero(
         position: The pixel X Y to report for it: where its axis meets the table.
         output: Write the result here, and leave MODEL as it is.
     """
-    with editing(model, output, image) as (loaded, target):
+    with editing(model, output, backbone, image) as (loaded, target):
         result = eigenview.zero(
             loaded, image, pose, reverse=reverse, position=position, **given(scene)
         )
@@ -46,7 +47,9 @@ def zero(
     )
 
 
-def symmetry(model: Path, name: str, order: str, /, *, output: Elsewhere = None) -> None:
+def symmetry(
+    model: Path, name: str, order: str, /, *, output: Elsewhere = None, backbone: Network = None
+) -> None:
     """Declare an object's symmetry. Poses one period apart are then not ambiguous.
 
     Args:
@@ -55,7 +58,7 @@ def symmetry(model: Path, name: str, order: str, /, *, output: Elsewhere = None)
         order: How many times it looks the same in a turn, such as 6; or round; or none.
         output: Write the result here, and leave MODEL as it is.
     """
-    with editing(model, output) as (loaded, target):
+    with editing(model, output, backbone) as (loaded, target):
         save(loaded.symmetric({name: order}), target)
 
 
@@ -69,6 +72,7 @@ def calibrate(
     points: Path | None = None,
     distance: float | None = None,
     output: Elsewhere = None,
+    backbone: Network = None,
 ) -> None:
     """Map the picture to the table, so that matches have a place in millimetres.
 
@@ -93,7 +97,7 @@ def calibrate(
         say(f"Wrote {board}. Print it, and measure the side of a square for --square.")
         return
     assert model is not None
-    with editing(model, output, image, points) as (loaded, target):
+    with editing(model, output, backbone, image, points) as (loaded, target):
         result = eigenview.calibrate(loaded, image, square=square, points=points, distance=distance)
         save(result, target)
     camera = result.record.cell.camera
@@ -108,6 +112,7 @@ def tune(
     /,
     *,
     output: Elsewhere = None,
+    backbone: Network = None,
     reading: Reading | None = None,
     scene: Scene | None = None,
     looking: Looking | None = None,
@@ -119,7 +124,7 @@ def tune(
         source: Labelled pictures of known parts and, if there are any, of strangers.
         output: Write the result here, and leave MODEL as it is.
     """
-    with editing(model, output, source) as (loaded, target):
+    with editing(model, output, backbone, source) as (loaded, target):
         with progress_bar() as progress:
             tuning = eigenview.tune(
                 loaded, source, progress=progress, **given(reading, scene, looking)

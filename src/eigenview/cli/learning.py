@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import eigenview
 from eigenview.cli import summaries
 from eigenview.cli.cluster import executor_at
-from eigenview.cli.options import Method, Output, Reading, Scene, given
+from eigenview.cli.options import Method, Network, Output, Reading, Scene, given
 from eigenview.cli.saving import editing, only_writer, outputs_beside, save
 from eigenview.cli.terminal import progress_bar, say
 from eigenview.core.errors import EigenviewError, SurroundingsError, listed
@@ -64,6 +64,7 @@ def add(
     *,
     output: Annotated[Path | None, Output] = None,
     json: bool = False,
+    backbone: Network = None,
     reading: Reading | None = None,
     scene: Scene | None = None,
 ) -> None:
@@ -75,7 +76,7 @@ def add(
         output: Write the result here, and leave MODEL as it is.
         json: Describe the result as JSON.
     """
-    with editing(model, output, source) as (loaded, target):
+    with editing(model, output, backbone, source) as (loaded, target):
         outputs = outputs_beside(source, list(given(scene).values()))
         with _showing_refusal(outputs, target), progress_bar() as progress:
             grown = loaded.add(source, progress=progress, **given(reading, scene))
@@ -89,6 +90,7 @@ def remove(
     *,
     output: Annotated[Path | None, Output] = None,
     json: bool = False,
+    backbone: Network = None,
 ) -> None:
     """Remove objects from a model.
 
@@ -98,13 +100,13 @@ def remove(
         output: Write the result here, and leave MODEL as it is.
         json: Describe the result as JSON.
     """
-    with editing(model, output) as (loaded, target):
+    with editing(model, output, backbone) as (loaded, target):
         with progress_bar() as progress:
             shrunk = loaded.remove(name, progress=progress)
         finish(shrunk, target, json)
 
 
-def info(model: Path, /, *, json: bool = False) -> None:
+def info(model: Path, /, *, json: bool = False, backbone: Network = None) -> None:
     """Describe a model: its objects, axes and settings, and what would make it better.
 
     Args:
@@ -112,7 +114,7 @@ def info(model: Path, /, *, json: bool = False) -> None:
         json: Print JSON.
     """
     with progress_bar() as progress:
-        loaded = eigenview.load(model, progress=progress)
+        loaded = eigenview.load(model, backbone=backbone, progress=progress)
     summaries.print_model(loaded, json=json, full=True)
 
 

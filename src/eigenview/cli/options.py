@@ -11,6 +11,10 @@ Format = Annotated[
     bool, Parameter(group=Group("Output", sort_key=0, validator=validators.MutuallyExclusive()))
 ]
 Output = Parameter(name=["--output", "-o"])
+Network = Annotated[
+    str | None,
+    Parameter(help="Where the model's backbone is now. A model without one is given this one."),
+]
 Features = Literal["gradients", "pixels"]
 
 
@@ -92,6 +96,8 @@ class Method:
 
     Attributes:
         method: The preset: the most accurate, the published method, or the nearest learned view.
+        backbone: A vision transformer to name and check with: a name on Hugging Face, such as
+            facebook/dinov2-small, or a folder. It needs the extra "deep".
         cropped: The pictures are already cut out: do not segment them.
         rotations: Also learn each view at any rotation in the image plane.
         tolerance: Multiplies the threshold for "unknown": lower gives fewer false names.
@@ -116,6 +122,7 @@ class Method:
     """
 
     method: Literal["default", "paper", "nearest"] | None = None
+    backbone: str | None = None
     cropped: Switch = None
     rotations: bool | None = None
     tolerance: float | None = None

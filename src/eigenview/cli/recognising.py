@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import eigenview
 from eigenview.cli import results, summaries
 from eigenview.cli.cluster import executor_at
-from eigenview.cli.options import Format, Looking, Reading, Scene, given
+from eigenview.cli.options import Format, Looking, Network, Reading, Scene, given
 from eigenview.cli.remedies import Remedies, print_reasons, say_commonest
 from eigenview.cli.saving import outputs_beside
 from eigenview.cli.terminal import complain, progress_bar, say, until_interrupted
@@ -34,6 +34,7 @@ def recognize(
     camera: str = "0",
     camera_size: tuple[int, int] | None = None,
     scheduler: str | None = None,
+    backbone: Network = None,
     scene: Scene | None = None,
     looking: Looking | None = None,
 ) -> int:
@@ -65,13 +66,17 @@ def recognize(
                 "Requests from standard input go with no other input, and are answered in JSON."
             )
         with progress_bar(False):
-            serve(eigenview.load(model), given(scene, looking), camera_named(camera, camera_size))
+            serve(
+                eigenview.load(model, backbone=backbone),
+                given(scene, looking),
+                camera_named(camera, camera_size),
+            )
         return 0
     failed = False
     with ExitStack() as stack:
         # On a terminal, the rows themselves show the progress.
         progress = stack.enter_context(progress_bar(not sys.stdout.isatty()))
-        loaded = eigenview.load(model, progress=progress)
+        loaded = eigenview.load(model, backbone=backbone, progress=progress)
         inputs = inputs_of(input, camera_size, say)
         savers = _savers(stack, loaded, inputs, given(scene, looking), draw, explain, model)
         show = _printer(loaded, inputs, json=json, csv=csv)
@@ -140,6 +145,7 @@ def evaluate(
     *,
     json: Format = False,
     csv: Format = False,
+    backbone: Network = None,
     reading: Reading | None = None,
     scene: Scene | None = None,
     looking: Looking | None = None,
@@ -153,7 +159,7 @@ def evaluate(
         csv: Print a row of CSV for each view, with the truth beside the answer.
     """
     with progress_bar() as progress:
-        loaded = eigenview.load(model, progress=progress)
+        loaded = eigenview.load(model, backbone=backbone, progress=progress)
         scores = eigenview.evaluate(
             loaded, source, progress=progress, **given(reading, scene, looking)
         )

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import eigenview
-from eigenview.cli.options import Looking, Output, Reading, Scene, given
+from eigenview.cli.options import Looking, Network, Output, Reading, Scene, given
 from eigenview.cli.saving import outputs_beside
 from eigenview.cli.terminal import progress_bar, say, table
 from eigenview.core.errors import OptionError
@@ -16,6 +16,7 @@ def report(
     /,
     *,
     output: Annotated[Path, Output] = Path("report.html"),
+    backbone: Network = None,
     reading: Reading | None = None,
     scene: Scene | None = None,
     looking: Looking | None = None,
@@ -28,7 +29,7 @@ def report(
         output: The page to write. By default, report.html.
     """
     with progress_bar() as progress:
-        loaded = eigenview.load(model, progress=progress)
+        loaded = eigenview.load(model, backbone=backbone, progress=progress)
         eigenview.report(
             loaded, source, output, progress=progress, **given(reading, scene, looking)
         )

@@ -31,7 +31,9 @@ def only_writer(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def editing(model: Path, output: Path | None, *inputs: object) -> Iterator[tuple["Model", Path]]:
+def editing(
+    model: Path, output: Path | None, backbone: str | None, *inputs: object
+) -> Iterator[tuple["Model", Path]]:
     """Yield a model, and where to save its change. No other command can change that meanwhile."""
     target = output or model
     if output:
@@ -40,7 +42,7 @@ def editing(model: Path, output: Path | None, *inputs: object) -> Iterator[tuple
         eigenview.load(model)
     with only_writer(target):
         with progress_bar() as progress:
-            loaded = eigenview.load(model, progress=progress)
+            loaded = eigenview.load(model, backbone=backbone, progress=progress)
         yield loaded, target
 
 

@@ -78,6 +78,8 @@ class Settings:
         fixed: The camera and its distance never change, so a wrong size is never "ok".
         tolerance: Multiplies the calibrated threshold for "unknown". Lower gives fewer false
             names and more misses; higher, the reverse.
+        backbone: The name or the folder of the network that names and checks, if there is one,
+        backbone_digest: and the SHA-256 of its weights.
     """
 
     method: str = "default"
@@ -103,6 +105,8 @@ class Settings:
     rotations: bool = False
     fixed: bool = False
     tolerance: float = 1.0
+    backbone: str | None = None
+    backbone_digest: str | None = None
 
     def __post_init__(self) -> None:
         for name, (low, high) in _WHOLE_NUMBERS.items():

@@ -66,20 +66,24 @@ def loaded(
     path: str | PathLike[str],
     features: Features | Iterable[Features] | None,
     progress: Progress,
+    equipped: Callable[[Domain[Any]], Domain[Any]],
 ) -> Model:
-    """The model in a file, given the user's features if it was learned with any."""
+    """The model in a file, given the user's features if it was learned with any.
+
+    ``equipped`` adds the parts that the file only names. What it raises is no damage to the file.
+    """
     settings, record, stored = storage.read(path)
     own = _as_needed(path, settings, features)
     with storage.refusing_damage(path):
         domain = domain_of(settings, own)
+    domain = equipped(domain)
     if stored is None:
         return Model(domain, record, domain.build(record, Job(progress)))
     for_name, for_pose = domain.extractor.vectors(record.regions.take(slice(1)).trimmed(MARGIN))
     changed = " Or else your features have changed, though their version has not."
     with storage.refusing_damage(path, changed if own else ""):
-        return Model(
-            domain, record, domain.restored(stored, record, (for_name.size, for_pose.size))
-        )
+        cache = domain.restored(stored, record, (for_name.size, for_pose.size))
+    return Model(domain, record, domain.completed(cache, record, Job(progress)))
 
 
 def _as_needed(

@@ -107,6 +107,10 @@ class Domain(ABC, Generic[Learned]):
         """The cache of a record in which some objects, of so many views each, have changed."""
         return self.build(record, job)
 
+    def completed(self, cache: Learned, record: Record, job: Job) -> Learned:
+        """A restored cache, with whatever its file did not hold."""
+        return cache
+
     @abstractmethod
     def built_in_features(self) -> Mapping[str, Describe]:
         """The features that settings may name."""

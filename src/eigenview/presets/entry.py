@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from os import PathLike
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from eigenview.core.options import checked
 from eigenview.core.threads import Progress, silent
@@ -13,6 +13,9 @@ from eigenview.model.domain import Domain
 from eigenview.model.model import Model
 from eigenview.presets.objects import RigidObjects
 from eigenview.sources.gather import Source
+
+if TYPE_CHECKING:
+    from eigenview.backbones.network import Backbone
 
 # Murase and Nayar, "Learning object models from appearance", 1993.
 _PAPER = Settings(
@@ -47,6 +50,7 @@ def learn(
     source: Source,
     *,
     method: str | None = None,
+    backbone: "str | PathLike[str] | Backbone | None" = None,
     progress: Progress = silent,
     **options: Unpack[LearnOptions],
 ) -> Model:
@@ -56,6 +60,8 @@ def learn(
         source: A manifest, a folder or a film, or a list of those. Or, with ``objects``, pictures:
             arrays or paths.
         method: The preset: "default", "paper" or "nearest".
+        backbone: A pretrained vision transformer to name and check with: its name on Hugging Face,
+            such as "facebook/dinov2-small", a folder, or a ``Backbone``. It needs the extra "deep".
         progress: Called with a task's name, the steps done and the steps in all.
         **options: Any field of ``Settings``, to override the preset, and the options below.
 
@@ -82,7 +88,11 @@ def learn(
     settings = preset(PRESETS, method)
     if settings.method == "default" and options.get("features") == "pixels":
         settings = settings.but(**_FOR_PIXELS)
-    return learned(_domain_of, settings, source, progress, options)
+
+    def domain_of(settings: Settings, own_features: tuple[Features, ...]) -> Domain[Any]:
+        return _equipped(_domain_of(settings, own_features), backbone)
+
+    return learned(domain_of, settings, source, progress, options)
 
 
 @checked
@@ -90,6 +100,7 @@ def load(
     path: str | PathLike[str],
     *,
     features: Features | Iterable[Features] | None = None,
+    backbone: "str | PathLike[str] | Backbone | None" = None,
     progress: Progress = silent,
 ) -> Model:
     """Open a model file. One from an older release may take as long to open as it took to learn.
@@ -98,12 +109,24 @@ def load(
         path: The file.
         features: Your own features, if it was learned with any. It holds only their name and
             version.
+        backbone: Where its backbone is now, if not where the file says. A model that was learned
+            without one is given this one.
         progress: As for ``learn``.
 
     Raises:
-        ModelFileError: The file cannot be used, or needs other features.
+        ModelFileError: The file cannot be used, or needs other features or another backbone.
     """
-    return loaded(_domain_of, path, features, progress)
+    return loaded(_domain_of, path, features, progress, lambda domain: _equipped(domain, backbone))
+
+
+def _equipped(
+    domain: Domain[Any], backbone: "str | PathLike[str] | Backbone | None"
+) -> Domain[Any]:
+    if backbone is None and domain.settings.backbone is None:
+        return domain
+    from eigenview.presets.with_backbone import WithBackbone  # it loads OpenCV
+
+    return WithBackbone.of(domain, backbone)
 
 
 def _domain_of(settings: Settings, own_features: tuple[Features, ...]) -> Domain[Any]:

@@ -1,0 +1,1 @@
+"""A pretrained vision transformer that names and checks what the gradients have fitted."""
