@@ -115,6 +115,11 @@ def test_a_model_that_keeps_no_crops_takes_no_backbone(options, refused):
         learn_toys(backbone=DINO, **options)
 
 
+def test_faces_take_no_backbone(folder, refused):
+    with refused("not for faces"):
+        eigenview.faces.learn(folder, backbone=DINO)
+
+
 def test_a_patch_may_move_by_one_place_and_a_hidden_one_does_not_count():
     grid = np.eye(128, dtype=np.float32)[:64].reshape(8, 8, 128)  # no two patches are alike
     cover, clear = np.zeros((8, 8), np.float32), np.ones(64, np.float32)

@@ -18,7 +18,8 @@ from eigenview.recognition.allowance import Allowance
 
 # These were fitted on the odd objects of COIL-100, the cars, the look-alike toys and all of the
 # second shoots. The even objects and COIL-20 were kept to check them.
-_CHANGE_GAIN = 2.0  # a measured change of height or lamp counts so many times
+_CHANGE_GAIN = 2.0  # a measured change of height or lamp counts so many times,
+_CHANCE_HEIGHT = 0.5  # but for this much height, which a look-alike shows too,
 _CEILING_GAIN = 1.25  # and strangers are taken to begin so much further off
 # Where the network's worst spot is under this share of the made strangers' distance, it sees no
 # other print. A difference in detail then counts for less, down to the second share.
@@ -71,5 +72,6 @@ class Voucher:
 
 
 def _amplified(change: Change) -> Change:
-    names = "height", "contrast", "slope_across", "slope_down"
-    return change._replace(**{name: _CHANGE_GAIN * getattr(change, name) for name in names})
+    height, names = abs(change.height), ("contrast", "slope_across", "slope_down")
+    height += (_CHANGE_GAIN - 1) * max(height - _CHANCE_HEIGHT, 0)
+    return change._replace(height=height, **{n: _CHANGE_GAIN * getattr(change, n) for n in names})

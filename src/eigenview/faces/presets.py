@@ -2,6 +2,7 @@
 
 from typing import Unpack
 
+from eigenview.core.errors import OptionError
 from eigenview.core.options import checked
 from eigenview.core.threads import Progress, silent
 from eigenview.faces.domain import Faces
@@ -37,6 +38,7 @@ def learn(
     source: Source,
     *,
     method: str | None = None,
+    backbone: None = None,
     progress: Progress = silent,
     **options: Unpack[LearnOptions],
 ) -> Model:
@@ -46,10 +48,13 @@ def learn(
         source: A folder with a folder for each person, a manifest, or a list of those. Or, with
             ``objects`` for their names, pictures.
         method: "default", which holds under a change of light, or Turk and Pentland's "paper".
+        backbone: Faces take none.
         progress: As for ``eigenview.learn``.
         **options: As for ``eigenview.learn``. ``cropped=True`` says that each picture is one face,
             already cut out and lined up.
     """
+    if backbone is not None:
+        raise OptionError("A backbone is for rigid objects, and not for faces. Leave it out.")
     settings = preset(PRESETS, method)
     if not isinstance(options.get("features"), str | None):  # whitening suits the built-in ones
         settings = settings.but(whiten=False)
