@@ -22,6 +22,9 @@ from eigenview.learning.settings import Settings
 _DISGUISED = (0.0, 0.38)  # how far through its views lie those that strangers are made from
 _TRIED = 8  # views of each stance that play the stranger,
 _SHOWN_TO = 3  # before so many other stances
+# Of the made strangers' distance, and of the nearest other object's. It was fitted on the odd
+# objects of COIL-100 and on the second shoots.
+_UNDER_STRANGERS = 0.75
 
 
 class Stance(NamedTuple):
@@ -73,7 +76,12 @@ class TokenBank:
         order = np.argsort(-likeness, kind="stable").tolist()
         return [i for i in order if self.objects[i] != barred][:count]
 
-    def nearest_other(self, number: int) -> float:
+    def ceiling(self, number: int) -> float:
+        """The distance from an appearance within which hardly any stranger comes."""
+        made, learned = self.stances[number].made, self._nearest_other(number)
+        return max(_UNDER_STRANGERS * min(made, learned), 1e-6)
+
+    def _nearest_other(self, number: int) -> float:
         """How near an appearance's views come to another object; infinite if there is none."""
         if number not in self._nearest_others:
             views, distances = self.stances[number].views, [inf]

@@ -24,9 +24,7 @@ _CLOSE, _RIVAL = 0.8, 1.5  # a fit is left alone within this share of its thresh
 # object comes within so many times its distance
 _GRADIENT_POWER = 0.3  # the name goes by the network's distance times the gradients' to this power
 _RULED_OUT = 1.5  # times the best distance; the network rules out an object that is further
-# A name is vouched for within these shares of the made strangers' distance and of the nearest other
-# object's. It is refused beyond the last share, of the made strangers' again.
-_UNDER_MADE, _UNDER_LEARNED, _REFUSED = 0.75, 0.75, 0.9
+_REFUSED = 0.9  # of the made strangers' distance; beyond this, no fit is good enough
 _MOST_WIDENING = 2.0  # of the error bars of a fit that only the network vouches for
 
 
@@ -53,7 +51,8 @@ class Verifier:
     ) -> Observation:
         """The aligned observation, with the name and the distance that both stages support."""
         aligned = self._aligned(pipeline, found, which, plain)
-        if not aligned.geometry.area or plain.description is None or self._is_settled(aligned):
+        measured = plain.fitting == "plain" and plain.geometry.area
+        if not measured or plain.description is None or self._is_settled(aligned):
             return aligned
         seen, former = self._compared(found, plain, aligned), aligned.fits[0].appearance
         fits = {i: pipeline.match.to(i, plain.description, plain.row) for i in seen}
@@ -113,12 +112,12 @@ class Verifier:
         first, *rivals = observation.fits
         number, before = first.appearance, observation.normalised_distance
         made = self._bank.stances[number].made
-        reach = self._cell.factors(observation.fitting, self._bank.objects[number]).reach
+        reach = self._cell.factors("plain", self._bank.objects[number]).reach
         after, doubt = max(before, seen.distance / (_REFUSED * made * reach)), observation.doubt
         if before > 1:
             vouched = self._voucher(number, found.regions.patches[which], seen, made)
-            ceiling = min(_UNDER_MADE * made, _UNDER_LEARNED * self._bank.nearest_other(number))
-            if (excess := max(vouched.excess, seen.distance / max(ceiling, 1e-6)) / reach) < before:
+            excess = max(vouched.excess, seen.distance / self._bank.ceiling(number)) / reach
+            if excess < before:
                 after, widening = excess, min(before, _MOST_WIDENING)
                 first = first.but(half_widths=[widening * each for each in first.half_widths])
                 unaligned = observation.description is not None and self._dense[number]

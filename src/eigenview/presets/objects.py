@@ -43,9 +43,9 @@ class RigidObjects(Domain[Cache]):
         if self.settings.whiten:
             raise OptionError("Whitening is for models of faces: set whiten=False.")
 
-    def pipeline(self, record: Record, cache: Cache) -> Pipeline:
+    def pipeline(self, record: Record, cache: Cache, slack: float = 0.0) -> Pipeline:
         settings, geometry = self.settings, record.regions.geometry
-        entries, clutter = entries_of(cache.appearances), Clutter(record, cache, settings)
+        entries, clutter = entries_of(cache.appearances), Clutter(record, cache, settings, slack)
         calibrate, aligners = calibrated(cache, record.cell), []
         second_look = SecondLook(geometry["backdrop"], platter=settings.platter)
         if settings.aligns:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from eigenview.backbones import bank_file
 from eigenview.backbones.bank import TokenBank
 from eigenview.backbones.network import Backbone
+from eigenview.backbones.overlays import SLACK, OverlayCheck
 from eigenview.backbones.verifying import Verifier
 from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.errors import ModelFileError, OptionError
@@ -70,9 +71,11 @@ class WithBackbone(Domain[Caches]):
         return RigidObjects(self.settings, self.own_features)
 
     def pipeline(self, record: Record, cache: Caches) -> Pipeline:
-        plain = self._plain.pipeline(record, cache.plain)
+        plain = self._plain.pipeline(record, cache.plain, SLACK)
         verifier = Verifier(plain.aligners, self.backbone, *cache, record.cell, self.settings)
-        return replace(plain, aligners=[verifier])
+        return replace(
+            plain, aligners=[verifier, OverlayCheck(self.backbone, *cache, self.settings)]
+        )
 
     def build(self, record: Record, job: Job) -> Caches:
         bank = TokenBank.of(record, self.settings, self.backbone, job.progress)
