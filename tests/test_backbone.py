@@ -22,6 +22,7 @@ from eigenview.backbones.tokens import Tokens, ViewTokens
 from eigenview.backbones.windows import Framing
 from eigenview.core.vectors import unit
 from eigenview.files import container, images
+from eigenview.imaging.segmentation.detected import pasted
 from eigenview.recognition.request import Query
 from eigenview.rig.solids import LOOK_ALIKES
 from eigenview.rig.studio import Studio
@@ -334,6 +335,27 @@ def test_look_alikes_stay_unknown(dino):
         for pose in range(3, 360, 48):
             (match,) = model.recognize(studio.shoot(LOOK_ALIKES[name], pose, 10))
             assert match.object is None
+
+
+def test_in_clutter_the_network_takes_the_object_and_refuses_its_outline_alone(deep, model):
+    """Both get the same doubtful overlay, so only the picture's own pixels can decide."""
+    picture = shoot("duck", 40)
+    (found,) = model.pipeline.find(Query(picture), model.request({}))
+    ((plain,),) = model.pipeline.observe([found])
+    clutter = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)
+    clutter = cv2.resize(clutter, picture.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    matte = pasted(plain.outline, (0, 0, *picture.shape[1::-1])) / 255
+    among = (matte * picture + (1 - matte) * clutter).astype(np.uint8)
+    for pixels, misfit, known in ((among, 1.3, True), (clutter, 0.8, False)):
+        overlaid = plain.but(fitting="search", misfit=misfit)
+        seen = deep.pipeline.align(found.but(picture=found.picture.but(pixels=pixels)), 0, overlaid)
+        assert (seen.normalised_distance <= 1) == known
+
+
+def test_the_home_rigs_other_shoot_is_named(data, dino):
+    _, learned, tests = shoots.home_rig()
+    result = score(learned.learn(backbone=dino), tests["`home-rig`, the other"])
+    assert result.named >= 0.9
 
 
 def test_a_fixed_camera_still_refuses_a_wrong_size(dino):

@@ -8,6 +8,7 @@ from eigenview.backbones.tokens import Comparison, described
 from eigenview.backbones.vouching import Voucher
 from eigenview.backbones.windows import Framing
 from eigenview.imaging.segmentation.finders import Found
+from eigenview.imaging.segmentation.plain import has_plain_backdrop
 from eigenview.learning.adjustments import Cell
 from eigenview.learning.cache import Cache
 from eigenview.learning.settings import Settings
@@ -51,8 +52,7 @@ class Verifier:
     ) -> Observation:
         """The aligned observation, with the name and the distance that both stages support."""
         aligned = self._aligned(pipeline, found, which, plain)
-        measured = plain.fitting == "plain" and plain.geometry.area
-        if not measured or plain.description is None or self._is_settled(aligned):
+        if plain.description is None or self._is_settled(aligned) or not _is_outlined(found, plain):
             return aligned
         seen, former = self._compared(found, plain, aligned), aligned.fits[0].appearance
         fits = {i: pipeline.match.to(i, plain.description, plain.row) for i in seen}
@@ -125,3 +125,10 @@ class Verifier:
                     doubt = doubt or "pose_unsure"
         first = first.but(normalised_distance=after * observation.leniency)
         return observation.but(fits=[first, *rivals], doubt=doubt)
+
+
+def _is_outlined(found: Found, plain: Observation) -> bool:
+    """Whether a region is an object as the picture shows it, and no overlay or piece of a room."""
+    if plain.fitting != "plain" or not plain.geometry.area:
+        return False
+    return plain.outline.matte is None or has_plain_backdrop(found.picture)
