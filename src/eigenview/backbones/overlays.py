@@ -23,12 +23,12 @@ from eigenview.recognition.pipeline import Pipeline
 SLACK = 4.0  # log odds that an overlay may lack, for the network to make up
 # The network adds so many log odds for each unit by which its distance, over that of the made
 # strangers, falls short of the second figure.
-_LOG_ODDS, _EVEN_AT = 20.0, 0.95
+_LOG_ODDS, _EVEN_AT = 20.0, 1.02
 # An overlay with these log odds shows that nothing changed, so what the gradients refuse stays so.
 _FLAWLESS = 6.0
 # Otherwise their threshold is multiplied: a little; more if something hides a part; and most where
 # the region lies nearer than any stranger does.
-_WHOLE, _PARTLY_HIDDEN, _VOUCHED = 1.1, 1.4, 2.6
+_WHOLE, _PARTLY_HIDDEN, _VOUCHED = 1.1, 1.4, 3.0
 _IN_VIEW = 0.9  # the least share of an object that counts as all of it
 
 
@@ -57,15 +57,15 @@ class OverlayCheck:
         distance = stance.views.compare(query).distance
         log_odds = _LOG_ODDS * (_EVEN_AT - distance / stance.made)
 
-        gain, doubt = (
-            _WHOLE if observation.visible > _IN_VIEW else _PARTLY_HIDDEN,
-            observation.doubt,
-        )
-        excess = best.normalised_distance / observation.leniency
+        gain = _WHOLE if observation.visible > _IN_VIEW else _PARTLY_HIDDEN
         if self._settings.fixed or log_odds < 0:
             gain = 1.0
-        elif excess > gain and distance < self._bank.ceiling(number):
-            gain, doubt = _VOUCHED, doubt or ("pose_unsure" if entry.axes else None)
+        elif best.normalised_distance > gain and distance < self._bank.ceiling(number):
+            gain = _VOUCHED
+        # The network vouches for a name, but the pose still comes from a fit that was refused.
+        doubt = observation.doubt
+        if observation.normalised_distance > 1 and entry.axes:
+            doubt = doubt or "pose_unsure"
         return observation.but(
             fits=[best.but(normalised_distance=best.normalised_distance / gain), *rivals],
             misfit=observation.misfit * exp(-log_odds / RIGID_ODDS.power),
