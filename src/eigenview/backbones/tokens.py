@@ -10,7 +10,7 @@ from eigenview.backbones.network import GRID, Backbone, coverage
 from eigenview.backbones.windows import Window
 from eigenview.core.vectors import unit
 
-DIMENSIONS = 128  # of a stored token, at most; 36 views then take 0.4 MB
+DIMENSIONS = 96  # of a stored token, at most; 36 views then take 0.3 MB
 _BASIS_SCALE = 32767
 _OFF_OBJECT = 0.05  # the weight of a patch of backdrop in fitting the basis
 _MOST_FITTED, _MOST_COMPARED = 128, 16  # views
