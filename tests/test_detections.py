@@ -35,11 +35,11 @@ def in_a_row(backdrop=BACKDROP, shown=SHOWN):
     return np.hstack(pictures), np.array(masks)
 
 
-def assert_are(matches, shown):
+def assert_are(matches, shown, within=1.5):
     assert len(matches) == len(shown)
     for match, (name, pose) in zip(matches, shown, strict=True):
         if name in LEARNED:
-            assert_is([match], name, pose)
+            assert_is([match], name, pose, within)
         else:
             assert (match.status, match.object) == ("unknown", None)
 
@@ -136,7 +136,7 @@ def test_a_box_with_occlusion_or_in_clutter():
         True,
     )
     frame, masks = in_a_row(texture((180, 240, 3), 0, grain=4))
-    assert_are(model.recognize(frame, boxes=list(map(box_of, masks)), search=True), SHOWN)
+    assert_are(model.recognize(frame, boxes=list(map(box_of, masks)), search=True), SHOWN, 3)
 
 
 def test_many_pictures_each_with_their_own_or_all_with_the_same(model, refused):

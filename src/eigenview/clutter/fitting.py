@@ -66,7 +66,7 @@ class Fitter:
 
     def __init__(self, record: Record, cache: Cache, settings: Settings, slack: float) -> None:
         self.bank = ViewBank(record, cache.appearances, settings)
-        self._cell, self._size, self._slack = record.cell, settings.size, slack
+        self._cell, self._size, self.slack = record.cell, settings.size, slack
 
     @cached_property
     def proposer(self) -> Proposer:
@@ -91,7 +91,7 @@ class Fitter:
         reach = max(
             self._cell.factors(scene.fitting, a.object).reach for a in self.bank.appearances
         )
-        return -RIGID_ODDS.power * float(np.log(tolerance * reach)) - self._slack
+        return -RIGID_ODDS.power * float(np.log(tolerance * reach)) - self.slack
 
     def observed(self, pipeline: Pipeline, scene: Scene, overlays: np.ndarray) -> Observation:
         """The observation of one place, from its finished overlays."""

@@ -15,6 +15,7 @@ from eigenview.recognition.request import Request
 
 # These were chosen on the odd objects of COIL-100 over photographs, and on the real sets.
 _FIRST_GUESSES, _FEWEST_EACH = 100, 10  # for each 300,000 pixels; and of one appearance
+_IF_OCCLUDED = 2  # times as many, and once more for each unit of slack
 _RIVALS = 10  # views that are tried again at a likely place
 _WORTH_FINISHING = 5.0  # log odds under the least that can be known, at half size
 _WORTH_JUDGING = 3.0  # the same at full size, before it is settled what is hidden
@@ -31,7 +32,7 @@ def search(
     owners, (height, width, _) = fitter.bank.owners, scene.picture.pixels.shape
     sought, occluded = np.arange(len(fitter.bank.appearances)), scene.conditions.occluded
     most = max(_FIRST_GUESSES / len(sought), _FEWEST_EACH) * max(1, height * width / 300_000)
-    most, taken = int(most) * (2 if occluded else 1), list[Any]()
+    most, taken = int(most * (_IF_OCCLUDED + fitter.slack if occluded else 1)), list[Any]()
     while len(sought):
         guesses = fitter.proposer.anywhere(scene.pyramid, sizes, sought, most, occluded=occluded)
         fitted = fitter.fitted(scene, guesses[_is_free(guesses, taken)])
