@@ -2,12 +2,16 @@
 
 import time
 from functools import partial
+from itertools import product
 
 import cv2
 import numpy as np
 
+import eigenview
 from benchmarks import clutter, speed
 from benchmarks.common import Split, around, duration, header, race, row, sides
+from eigenview.rig.solids import LOOK_ALIKES
+from eigenview.rig.studio import Studio
 
 
 def even(views):
@@ -89,6 +93,8 @@ def search():
     _searched("30% of each cut away, `occlusion=True`", model, test.where(known), 45, hidden=0.3)
     _searched("Strangers", model, test.where(~known), 45)
 
+    _look_alikes()
+
     print("\nThe peer tries the 720 views at 7 scales, 12% apart. One call in 100 is timed.\n")
     speed.columns()
     frame = clutter.pasted(test.images[:3], np.random.default_rng(0))[0]
@@ -103,6 +109,24 @@ def search():
     )
     ours, peer = times["ours"], times["peer"] * len(learn.images) * len(scales) / len(sample)
     row("One frame", duration(ours), "`cv2.matchTemplate`", duration(peer), f"{peer / ours:.0f}x")
+
+
+def _look_alikes():
+    print("\nOne of four virtual cars of one colour is learned, and the others are shown.\n")
+    header("Look-alikes named", "No option", "`search=True`", "`occlusion=True`")
+    studio, random, poses = Studio(), np.random.default_rng(0), range(0, 360, 10)
+    named = {"On a plain backdrop": [], "On a photograph": []}
+    for name, solid in LOOK_ALIKES.items():
+        views = [studio.shoot(solid, pose, 10) for pose in poses]
+        model = eigenview.learn(views, objects=[name] * len(poses), parameters={"pose": poses})
+        for other, pose in product(sorted(set(LOOK_ALIKES) - {name}), range(3, 360, 24)):
+            plain = studio.shoot(LOOK_ALIKES[other], pose, 10)
+            frames = plain, clutter.pasted([plain], random)[0]
+            for rows, frame in zip(named.values(), frames, strict=True):
+                ways = ({}, {"search": True}, {"occlusion": True})
+                rows.append([any(m.object for m in model.recognize(frame, **way)) for way in ways])
+    for label, rows in named.items():
+        row(label, *(f"{share:.0%}" for share in np.mean(rows, axis=0)))
 
 
 def _searched(label, model, test: Split, frames, hidden=0.0):

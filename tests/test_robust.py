@@ -6,6 +6,8 @@ import pytest
 
 import eigenview
 from eigenview.files import images
+from eigenview.rig.solids import LOOK_ALIKES
+from eigenview.rig.studio import Studio
 from tests.test_templates import texture
 from tests.toys import BACKDROP, around, assert_is, learn_toys, shoot, views
 
@@ -54,6 +56,21 @@ def test_a_part_that_is_missing_or_different_is_not_hidden(dense, name, pose, se
     for picture in (behind_a_finger(clear, BACKDROP), stained):
         matches = dense.recognize(picture, occlusion=True, search=search)
         assert not [match for match in matches if match.object]
+
+
+@pytest.mark.parametrize("search", [None, True])
+def test_the_extra_cabin_of_a_look_alike_hides_nothing(search):
+    def car(name, pose):
+        return Studio().shoot(LOOK_ALIKES[name], pose, 10)
+
+    labels = {"objects": ["saloon"] * len(POSES), "parameters": {"pose": POSES}}
+    model = eigenview.learn([car("saloon", pose) for pose in POSES], **labels)
+    for pose in (219, 315, 339):
+        for name in ("estate", "van"):
+            matches = model.recognize(car(name, pose), occlusion=True, search=search)
+            assert not [match for match in matches if match.object]
+        held = behind_a_finger(car("saloon", pose))
+        assert model.recognize(held, occlusion=True, search=search)[0].object == "saloon"
 
 
 def test_what_is_in_full_view_gets_the_plain_answer(dense):

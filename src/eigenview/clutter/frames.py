@@ -44,7 +44,7 @@ def searched(
     decisions: list[Decision] = []
     for each in found:
         twin = next((region for region in plain if is_same_outline(region, each)), None)
-        decision = better_of(twin, each) if twin else each
+        decision = better_of(twin, each, picture) if twin else each
         again = any(overlap(_box(decision), _box(other)) > _SAME_MATCH for other in decisions)
         if decision.status != "unknown" and not again:
             decisions.append(decision)

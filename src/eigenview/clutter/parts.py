@@ -79,7 +79,7 @@ class Clutter:
                 if hidden := as_partly_hidden(
                     self._fitter, pipeline, picture, region, request, cropped=cropped
                 ):
-                    decisions[i] = better_of(plain, hidden)
+                    decisions[i] = better_of(plain, hidden, picture)
         return attempt._replace(decisions=decisions)
 
     def _need_outlines(self) -> None:
