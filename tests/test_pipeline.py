@@ -61,6 +61,7 @@ def test_every_option_is_typed_and_a_misspelt_one_is_named(call):
 
 def test_every_setting_is_an_option():
     settings = {field.name for field in dataclasses.fields(eigenview.Settings)}
+    settings -= {"backbone", "backbone_digest"}  # both come from the argument backbone
     assert SettingOptions.__annotations__.keys() ^ settings == {"features", "method"}
 
 
