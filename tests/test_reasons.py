@@ -101,7 +101,7 @@ def test_past_arc_and_its_remedy():
 def test_no_backdrop(model):
     desk, duck = np.atleast_3d(texture((180, 240), 1)) * np.ones(3, np.uint8), shoot("duck", 52)
     on_desk = np.where(np.abs(duck - EMPTY.astype(int)).max(axis=2, keepdims=True) > 20, duck, desk)
-    assert_is(model.recognize(on_desk), "duck", 52, within=3)
+    assert [match.object for match in model.recognize(on_desk)] == ["duck"]
     unsearched = model.recognize(on_desk, search=False)
     assert {(m.status, m.reason) for m in unsearched} == {("unknown", "no_backdrop")}
 

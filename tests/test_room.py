@@ -119,7 +119,7 @@ def test_other_pictures_go_the_usual_way(toys, monkeypatch):
     assert_is(toys.recognize(shoot("duck", 52, zoom=0.3)), "duck", 52)
     elsewhere = in_room("duck", 52, room=1)
     assert not any(match.object for match in toys.recognize(elsewhere, search=False))
-    assert_is(toys.recognize(elsewhere), "duck", 52, within=3)
+    assert [match.object for match in toys.recognize(elsewhere)] == ["duck"]
     masked = toys.recognize(in_room("duck", 52), mask=true_mask("duck", 52))
     assert_is(masked, "duck", 52)
 

@@ -105,7 +105,9 @@ class ViewTokens:
     def compare(self, query: Tokens) -> Comparison:
         """A query against the nearest of the views whose summaries are most like its own."""
         likely = np.argsort(-self.summaries @ query.summary, kind="stable")[:_MOST_COMPARED]
-        costs = 1 - self._points(likely) @ (self._basis @ query.vectors.T) + _TOO_FAR
+        # Not by BLAS, whose threads would go on spinning and halve the speed of the network's.
+        reduced = np.einsum("dw,qw->dq", self._basis, query.vectors, order="C")
+        costs = 1 - np.einsum("vpd,dq->vpq", self._points(likely), reduced) + _TOO_FAR
         forth, back = costs.min(axis=2), costs.min(axis=1)
         covers = self.covers[likely] * query.clear / 255
         distances = (_mean(forth, covers) + _mean(back, query.cover)) / 2
