@@ -5,12 +5,15 @@ import numpy as np
 import pytest
 
 import eigenview
-from eigenview.clutter import search, sweep
+from eigenview.clutter import fitting, search, sweep
 from eigenview.clutter.edges import edges_of
 from eigenview.files import images
 from eigenview.rig.sensor import Sensor
+from eigenview.rig.solids import box, union
+from eigenview.rig.studio import Studio
 from tests.test_robust import POSES, in_clutter
-from tests.toys import around, assert_is, learn_toys, shoot
+from tests.test_templates import texture
+from tests.toys import BACKDROP, around, assert_is, learn_toys, shoot
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +51,38 @@ def test_a_search_that_finds_nothing_still_says_why(dense):
 def test_a_plain_backdrop_is_not_searched(dense, searches):
     assert [match.status for match in dense.recognize(shoot("truck", 30))] == ["unknown"]
     assert not searches
+
+
+def test_a_rough_scene_of_one_hue_is_searched(dense):
+    duck, grain = shoot("duck", 52), np.atleast_3d(texture((360, 480), 2, grain=4)) / 255
+    fur = ((0.3 + 0.9 * grain) * (190, 160, 70)).astype(np.uint8)
+    shown = np.abs(duck - np.array(BACKDROP)).max(axis=2) > 25
+    fur[90:270, 120:360][shown] = duck[shown]
+    (unsearched, *_) = dense.recognize(fur, search=False)
+    assert unsearched.object is None and unsearched.reason != "no_backdrop"
+    assert [match.object for match in dense.recognize(fur)] == ["duck"]
+
+
+def test_what_a_search_only_just_finds_is_not_ok(dense, monkeypatch):
+    frame = in_clutter((shoot("duck", 52), 200, 170, 1))
+    assert_is(dense.recognize(frame), "duck", 52, within=3)
+    monkeypatch.setattr(fitting, "log_odds", lambda *_: np.array([0.1]))
+    (match,) = dense.recognize(frame)
+    assert (match.object, match.status, match.reason) == ("duck", "ambiguous", "faint")
+
+
+def test_the_back_of_a_box_is_not_taken_for_its_front():
+    carton = union(
+        box((1.4, 1.0, 0.6), (200, 200, 200)),
+        box((0.6, 0.4, 0.02), (150, 110, 100), (0, 0.3, 0.3)),
+        box((0.6, 0.4, 0.02), (100, 120, 150), (0, 0.3, -0.3)),
+    )
+    views = [Studio().shoot(carton, pose) for pose in POSES]
+    model = eigenview.learn(views, objects=["carton"] * len(views), parameters={"pose": POSES})
+    for pose in (24, 45, 204, 225):
+        frame = in_clutter((Studio().shoot(carton, pose), 200, 170, 1), seed=pose)
+        (match,) = model.recognize(frame)
+        assert (match.object, around(match.pose, pose) < 5) == ("carton", True)
 
 
 def test_a_model_with_no_outlines_is_not_asked_to_search():

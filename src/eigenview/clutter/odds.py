@@ -6,8 +6,12 @@ import numpy as np
 
 from eigenview.clutter.agreement import Conditions
 from eigenview.clutter.evidence import Evidence
+from eigenview.clutter.overlay import SKEWS
 
 _AMPLE_SIDE = 64  # pixels; a smaller picture is smooth, and so agrees with anything more easily
+# Log odds for each variance of a skew, or a squashed box would pass for one at another pose. This
+# is half of what the prior says, which was enough on the webcam's room.
+_SKEWED = -0.25
 
 
 class Weights(NamedTuple):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from eigenview.core.errors import OptionError
 from eigenview.imaging.scene import Picture
-from eigenview.imaging.segmentation.plain import has_plain_backdrop
+from eigenview.imaging.segmentation.plain import has_plain_backdrop, has_smooth_backdrop
 from eigenview.learning.cache import Cache
 from eigenview.learning.record import Record
 from eigenview.learning.settings import Settings
@@ -58,7 +58,7 @@ class Clutter:
         picture, plain = attempt.found.picture, list(attempt.decisions.values())
         possible = request.search is None and not request.cropped and self._has_outlines
         unnamed = any(each.object is None and each.status != "ambiguous" for each in plain)
-        if unnamed and (request.search or (possible and not has_plain_backdrop(picture))):
+        if unnamed and (request.search or (possible and not has_smooth_backdrop(picture))):
             from eigenview.clutter.frames import with_a_search
 
             self._need_outlines()

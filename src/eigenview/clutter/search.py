@@ -8,7 +8,7 @@ import numpy as np
 
 from eigenview.clutter.fitting import Fitter, Scene
 from eigenview.clutter.overlay import OVERLAY, overlays_of
-from eigenview.clutter.proposals import Sizes
+from eigenview.clutter.proposals import Sizes, best_first
 from eigenview.recognition.decision import Decision
 from eigenview.recognition.pipeline import Pipeline
 from eigenview.recognition.request import Request
@@ -17,6 +17,7 @@ from eigenview.recognition.request import Request
 _FIRST_GUESSES, _FEWEST_EACH = 100, 10  # for each 300,000 pixels; and of one appearance
 _IF_OCCLUDED = 2  # times as many, and once more for each unit of slack
 _RIVALS = 10  # views that are tried again at a likely place
+_OTHER_POSES = 4  # and of the best one's object, besides
 _WORTH_FINISHING = 5.0  # log odds under the least that can be known, at half size
 _WORTH_JUDGING = 3.0  # the same at full size, before it is settled what is hidden
 _MOST_FAILURES = 5  # places in a row that hold nothing, before the rest are given up
@@ -94,7 +95,10 @@ def _finished(fitter: Fitter, scene: Scene, place: Any, fitted: np.ndarray) -> n
         scene.pyramid, place, _RIVALS, occluded=scene.conditions.occluded
     )
     rivals = fitter.fitted(scene, fitter.bank.distinct(rivals, _RIVALS))
-    return fitter.finished(scene, np.concatenate([fitted, rivals]))
+    tried = best_first(np.concatenate([fitted, rivals]))
+    # No sweep tries both of two views that have the same edges, such as a box's front and back.
+    others = fitter.fitted(scene, fitter.bank.lookalikes(tried[0], _OTHER_POSES))
+    return fitter.finished(scene, np.concatenate([tried, others]))
 
 
 def _is_free(overlays: np.ndarray, taken: list[Any]) -> np.ndarray:

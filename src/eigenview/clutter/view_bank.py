@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from eigenview.clutter import robust_fit
 from eigenview.clutter.agreement import Comparison, Conditions
 from eigenview.clutter.edges import fields_of
-from eigenview.clutter.overlay import MIXED, Views
+from eigenview.clutter.overlay import MIXED, Views, overlays_of
 from eigenview.clutter.thumbnails import BLURS, MIDDLE, SIZES, Thumbnails, grid
 from eigenview.core.axes import difference, neighbours
 from eigenview.core.manifold import Manifold, padded
@@ -95,15 +96,28 @@ class ViewBank:
 
     def representatives(self) -> np.ndarray:
         """Views that between them have the edges of all. A sweep need try no others."""
-        kept, fields = [], self._views[MIDDLE].fields
+        kept = []
         for start, stop in pairwise(self.starts.tolist()):
-            edges = unit(fields[start:stop, :2].reshape(stop - start, -1).astype(np.float32))
+            edges = self._edges(start, stop)
             likeness = np.zeros(stop - start)
             for view in range(stop - start):
                 if likeness[view] < _ALIKE:
                     kept.append(start + view)
                     likeness = np.maximum(likeness, edges @ edges[view])
         return np.array(kept)
+
+    def lookalikes(self, overlay: Any, most: int) -> np.ndarray:
+        """An overlay's object in its place, at the other poses that look most like it."""
+        owner = self.owners[anchor := overlay["anchor"]]
+        start, stop = self.starts[owner : owner + 2]
+        edges = self._edges(start, stop)
+        views = start + np.argsort(-np.einsum("ve,e->v", edges, edges[anchor - start]))
+        overlays = overlays_of(np.append(anchor, views), overlay["centre"], overlay["side"])
+        return self.distinct(overlays, 1 + most)[1:]
+
+    def _edges(self, start: int, stop: int) -> np.ndarray:
+        fields = self._views[MIDDLE].fields[start:stop, :2]
+        return unit(fields.reshape(stop - start, -1).astype(np.float32))
 
 
 def _mixed(manifold: Manifold, places: np.ndarray, thumbnails: Thumbnails) -> np.ndarray:

@@ -18,6 +18,7 @@ _WORST_FIRST: tuple[Status, ...] = get_args(Status)
 _UNMEASURED = TURN / 2  # the uncertainty of an axis along which the views never differed
 _by_distance = attrgetter("distance")
 _BORDERLINE = 1.2  # of the threshold
+_FAINT = 0.93  # of it; the false names of searches in real and pasted clutter had misfits above
 _ONE_IN_TEN = 1 / 9  # as odds; a 90% interval must take in a pose that is likelier
 
 # These were chosen on the odd objects of COIL-100, on COIL-20 and on the rendered cars.
@@ -75,6 +76,8 @@ class Judge:
                 name, doubt = None, "look_alike"
             elif rivals:
                 doubt = doubt or "pose_unsure"
+        if observation.misfit > _FAINT * tolerance:
+            doubt = doubt or "faint"
         status, reason = self._status(observation, entry, normalised / tolerance, doubt)
         if normalised > tolerance or not geometry.area:
             name, confidence = None, confidence if geometry.area else 0.0

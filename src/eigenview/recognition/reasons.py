@@ -17,6 +17,7 @@ Reason = Literal[
     "look_alike",
     "past_arc",
     "pose_unsure",
+    "faint",
 ]
 
 REMEDIES: dict[Reason, str] = {
@@ -62,6 +63,10 @@ REMEDIES: dict[Reason, str] = {
     "pose_unsure": (
         "Poses that lie far apart fit about as well. Learn more views, mark the object, or "
         "declare its symmetry with `eigenview symmetry`."
+    ),
+    "faint": (
+        "It was found, but so weakly that it may be clutter. Show more of it, in better light, or "
+        "against a plainer background."
     ),
 }
 # A person has no sides or backdrop, and a model of faces has neither a search nor occlusion.

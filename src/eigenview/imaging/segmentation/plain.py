@@ -14,22 +14,39 @@ _STEP = (0.2, 10.0)  # the same, for a step from one cell to the next
 _MOST_STRAY = 0.3  # of the border; an object cropped tightly covers up to a quarter
 _MOST_OTHER = 0.55  # of the border, beyond those levels alone: glare and cloth count too
 _MOST_STEPS = 18
+# Steps of so many grey levels make up under a third of a plain set's border, and most of the border
+# of fur or of a stained section. Such scenes have one hue, and so pass for a backdrop.
+_ROUGH, _MOST_ROUGH = 4, 0.55
 
 
 def has_plain_backdrop(picture: Picture) -> bool:
     """Whether objects can be outlined in a picture. With a mask they always can."""
-    masked = picture.detection is not None and picture.detection.mask is not None
-    return masked or picture.mask is not None or plain_colour(picture.against_plain()) is not None
+    return _is_masked(picture) or plain_colour(picture.against_plain()) is not None
+
+
+def has_smooth_backdrop(picture: Picture) -> bool:
+    """Whether it is plain beyond doubt, so that a search could find no more than outlines do."""
+    if _is_masked(picture):
+        return True
+    plain, _, cells = _look_round(picture.against_plain())
+    border = np.concatenate([cells[:, [0, -1]], cells[:, :, [0, -1]].transpose(0, 2, 1)], axis=1)
+    rough = np.abs(np.diff(border.astype(int))).max(axis=0) > _ROUGH
+    return plain and rough.mean() <= _MOST_ROUGH
 
 
 def plain_colour(pixels: np.ndarray) -> np.ndarray | None:
     """The red, green and blue of a plain backdrop, or None if there is none."""
-    plain, colour = _look_round(pixels)
+    plain, colour, _ = _look_round(pixels)
     return colour if plain else None
 
 
+def _is_masked(picture: Picture) -> bool:
+    detection = picture.detection
+    return picture.mask is not None or (detection is not None and detection.mask is not None)
+
+
 @compiled
-def _look_round(pixels: np.ndarray) -> tuple[bool, np.ndarray]:
+def _look_round(pixels: np.ndarray) -> tuple[bool, np.ndarray, np.ndarray]:
     left, top, width, height = between_bars(pixels)
     cells = np.empty((pixels.shape[2], _CELLS, _CELLS), np.uint8)
     # Nine pixels stand for each cell, so that a large picture takes no longer.
@@ -53,4 +70,4 @@ def _look_round(pixels: np.ndarray) -> tuple[bool, np.ndarray]:
             strays += line[i] > max(_STRAY[0] * strength, _STRAY[1])
             steps += abs(line[i] - line[max(i - 1, 0)]) > max(_STEP[0] * strength, _STEP[1])
     few = others <= _MOST_OTHER * 4 * _CELLS and strays <= _MOST_STRAY * 4 * _CELLS
-    return few and steps <= _MOST_STEPS, backdrop.colour
+    return few and steps <= _MOST_STEPS, backdrop.colour, cells
