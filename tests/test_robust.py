@@ -58,6 +58,14 @@ def test_a_part_that_is_missing_or_different_is_not_hidden(dense, name, pose, se
         assert not [match for match in matches if match.object]
 
 
+@pytest.mark.parametrize(("name", "pose"), [("house", 33), ("duck", 204), ("mug", 17)])
+def test_a_mask_shows_what_the_backdrops_own_colour_hides(dense, name, pose):
+    clear = shoot(name, pose)
+    picture = behind_a_finger(clear, BACKDROP)
+    shown = dense.recognize(clear)[0].mask & np.all(picture == clear, axis=2)
+    assert_is(dense.recognize(picture, masks=[shown], occlusion=True), name, pose, within=3)
+
+
 @pytest.mark.parametrize("search", [None, True])
 def test_the_extra_cabin_of_a_look_alike_hides_nothing(search):
     def car(name, pose):

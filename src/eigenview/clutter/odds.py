@@ -58,4 +58,5 @@ def _weighed(overlays: np.ndarray, weights: Weights) -> np.ndarray:
         + weights.gain * np.abs(np.log(overlays["gain"]))
         + weights.tint * np.linalg.norm(overlays["tint"], axis=1)
         + weights.smallness * np.log(np.maximum(_AMPLE_SIDE / overlays["side"], 1))
+        + _SKEWED * np.sum((overlays["skew"] / SKEWS) ** 2, axis=1)
     )

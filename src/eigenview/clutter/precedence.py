@@ -7,7 +7,7 @@ import numpy as np
 
 from eigenview.imaging.regions import overlap
 from eigenview.imaging.scene import Picture
-from eigenview.imaging.segmentation.detected import pasted
+from eigenview.imaging.segmentation.detected import pasted, union
 from eigenview.recognition.decision import Decision
 
 # These were chosen on COIL-20 and the odd objects of COIL-100.
@@ -53,13 +53,16 @@ def _shows_something_else(plain: Decision, overlaid: Decision, picture: Picture)
     own, other = plain.observation.outline, overlaid.observation.outline
     if own.matte is None or other.hidden is None:
         return True
-    box = own.left, own.top, own.matte.shape[1], own.matte.shape[0]
-    x, y = own.left - picture.origin[0], own.top - picture.origin[1]
-    pixels = picture.within((x, y, *box[2:])).pixels
-    shown = pasted(other, box)[..., 0] - pasted(other.but(matte=other.hidden), box)[..., 0] > 127
+    hidden = other.but(matte=other.hidden)
+    whole = union([own, hidden])  # a user's mask may leave out what hides the object
+    assert whole.matte is not None
+    box = whole.left, whole.top, whole.matte.shape[1], whole.matte.shape[0]
+    x, y = whole.left - picture.origin[0], whole.top - picture.origin[1]
+    pixels, inside = picture.within((x, y, *box[2:])).pixels, whole.matte[..., 0] > 127
+    shown = (pasted(other, box) - pasted(hidden, box))[..., 0] > 127
     rest, explained = (
         colours[:: 1 + len(colours) // _SAMPLES] + np.float32(1)
-        for colours in (pixels[(own.matte[..., 0] > 127) & part] for part in (~shown, shown))
+        for colours in (pixels[inside & ~shown], pixels[inside & shown])
     )
     gains = np.clip(rest.sum(axis=1)[:, None] / explained.sum(axis=1), 1 / _SHADE, _SHADE)
     gaps = np.abs(rest[:, None] - gains[:, :, None] * explained).max(axis=2)
