@@ -12,11 +12,16 @@ from tests.test_templates import texture
 from tests.toys import BACKDROP, around, assert_is, learn_toys, shoot, views
 
 POSES = range(0, 360, 10)
+SALOON = {"objects": ["saloon"] * len(POSES), "parameters": {"pose": POSES}}
 
 
 @pytest.fixture(scope="module")
 def dense():
     return learn_toys(poses=POSES)
+
+
+def car(name, pose):
+    return Studio().shoot(LOOK_ALIKES[name], pose, 10)
 
 
 def behind_a_finger(picture, colour=(220, 150, 120)):
@@ -68,11 +73,7 @@ def test_a_mask_shows_what_the_backdrops_own_colour_hides(dense, name, pose):
 
 @pytest.mark.parametrize("search", [None, True])
 def test_the_extra_cabin_of_a_look_alike_hides_nothing(search):
-    def car(name, pose):
-        return Studio().shoot(LOOK_ALIKES[name], pose, 10)
-
-    labels = {"objects": ["saloon"] * len(POSES), "parameters": {"pose": POSES}}
-    model = eigenview.learn([car("saloon", pose) for pose in POSES], **labels)
+    model = eigenview.learn([car("saloon", pose) for pose in POSES], **SALOON)
     for pose in (219, 315, 339):
         for name in ("estate", "van"):
             matches = model.recognize(car(name, pose), occlusion=True, search=search)
@@ -109,6 +110,13 @@ def test_cropped_pictures_of_any_shape():
     assert match.hidden[70, 148]
     with pytest.raises(eigenview.OptionError, match="outlines"):
         model.recognize(shoot("house", 33), search=True)
+
+
+def test_a_cropped_stranger_is_not_named_for_its_backdrop():
+    crop = np.s_[20:160, 50:190]
+    model = eigenview.learn([car("saloon", pose)[crop] for pose in POSES], **SALOON, cropped=True)
+    for pose in (5, 155, 185):
+        assert model.recognize(car("pick-up", pose)[crop], occlusion=True)[0].object is None
 
 
 def test_search(dense):

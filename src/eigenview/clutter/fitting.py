@@ -9,7 +9,7 @@ import numpy as np
 
 from eigenview.clutter.agreement import Comparison, Conditions
 from eigenview.clutter.hiding import clear_of, hidden_in
-from eigenview.clutter.odds import log_odds, scores
+from eigenview.clutter.odds import for_unseen, log_odds, scores
 from eigenview.clutter.overlay import warp_of
 from eigenview.clutter.proposals import Proposer, best_first
 from eigenview.clutter.restoring import placed, restored
@@ -117,6 +117,8 @@ class Fitter:
         layers = np.column_stack([matte, matte * hidden])
         found = placed(patches, layers, overlay, scene.picture, framed=conditions.framed)
         odds = float(log_odds(one, conditions)[0])
+        if not conditions.framed:
+            odds += for_unseen(work, hidden)
         observation = pipeline.observe([found])[0][0].but(
             visible=1 - float(matte @ hidden / max(matte.sum(), 1)),
             misfit=exp(-odds / RIGID_ODDS.power),

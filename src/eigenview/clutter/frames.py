@@ -13,7 +13,7 @@ from eigenview.imaging.regions import Box, area, overlap
 from eigenview.imaging.registration.pyramid import Pyramid
 from eigenview.imaging.scene import Picture
 from eigenview.imaging.segmentation.detected import surroundings, union
-from eigenview.imaging.segmentation.plain import has_plain_backdrop
+from eigenview.imaging.segmentation.plain import has_smooth_backdrop
 from eigenview.recognition.decision import Decision
 from eigenview.recognition.pipeline import Pipeline
 from eigenview.recognition.request import Request
@@ -55,7 +55,7 @@ def with_a_search(
     fitter: Fitter, pipeline: Pipeline, picture: Picture, request: Request, plain: list[Decision]
 ) -> list[Decision]:
     """What replaces some plain decisions of which one has no name; nothing if none is found."""
-    trusted = plain if has_plain_backdrop(picture) else []
+    trusted = plain if has_smooth_backdrop(picture) else []
     if detection := picture.detection:
         box = detection.moved(*picture.origin).box
         around = picture.within(surroundings(detection.box, picture.size))

@@ -1,5 +1,7 @@
 """Explain a region that is not "ok" as an object of which a part is hidden."""
 
+from math import sqrt
+
 import cv2
 import numpy as np
 
@@ -22,6 +24,9 @@ from eigenview.recognition.request import Request
 _SIDES = (0.25, 1.5)  # of the region's, which may take in an arm or lack a part
 _ROOM = 0.3  # round the region's box, of its longer side
 _NEAR_MISS = 2.0  # times the threshold; so far, an unknown region is still told its nearest object
+# A part of one object may well look like another, so the misfit grows with the root of what is left
+# unexplained, from so many times what is explained. Chosen on COIL under a finger.
+_UNEXPLAINED, _MOST_GROWTH = 0.5, 2.1
 _CROPPED_SIDE = 2 * FINE
 _SCANNED, _PEAKS_EACH = 14, 3  # views kept from a scan: in all, and of one appearance
 
@@ -54,11 +59,17 @@ def as_partly_hidden(
         if 0 <= geometry.centre[0] - left <= width and 0 <= geometry.centre[1] - top <= height:
             # An outline that was measured says best what the frame cuts.
             contacts = tuple(map(min, geometry.contacts, plain.geometry.contacts))
-            geometry = geometry.but(contacts=contacts, frame=plain.geometry.frame)
-            return pipeline.judge.decide(
-                decision.observation.but(geometry=geometry), request.tolerance
+            observation = decision.observation.but(
+                geometry=geometry.but(contacts=contacts, frame=plain.geometry.frame),
+                misfit=_misfit_in(plain, decision.observation),
             )
+            return pipeline.judge.decide(observation, request.tolerance)
     return None
+
+
+def _misfit_in(region: Observation, overlaid: Observation) -> float:
+    left = region.geometry.area / max(overlaid.geometry.area * overlaid.visible, 1) - 1
+    return overlaid.misfit * min(sqrt(max(left / _UNEXPLAINED, 1)), _MOST_GROWTH)
 
 
 def is_measured(picture: Picture, outline: Outline) -> bool:

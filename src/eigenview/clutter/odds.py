@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenview.clutter.agreement import Conditions
+from eigenview.clutter.agreement import Comparison, Conditions
 from eigenview.clutter.evidence import Evidence
 from eigenview.clutter.overlay import SKEWS
+from eigenview.clutter.thumbnails import FINE
 
 _AMPLE_SIDE = 64  # pixels; a smaller picture is smooth, and so agrees with anything more easily
 # Log odds for each variance of a skew, or a squashed box would pass for one at another pose. This
@@ -34,6 +35,9 @@ _PARTLY_HIDDEN = Weights(-22.6, 16.0, Evidence(35.5, 4.6, -0.3, 1.6, -4.6, -0.4)
 # half of the objects as strangers; and, for the ranking, against rivals for the same picture.
 _CROPPED = Weights(-26.3, 7.8, Evidence(33.1, 0, -2.0, 0, 0, 7.6), 0, 0, 0)
 _CROPPED_RANKING = Weights(0, 0, Evidence(12, 16, -2.8, 0, 0, 25), -4, 0, 0)
+# Chosen on the same: log odds for each unit by which the share in view falls short of a half.
+_UNSEEN, _ENOUGH_SEEN = -10.0, 0.5
+_STANDS_OUT = 18  # grey levels from the corners' colour
 
 
 def log_odds(overlays: np.ndarray, conditions: Conditions) -> np.ndarray:
@@ -41,6 +45,15 @@ def log_odds(overlays: np.ndarray, conditions: Conditions) -> np.ndarray:
     if not conditions.framed:
         return _weighed(overlays, _CROPPED)
     return _weighed(overlays, _PARTLY_HIDDEN if conditions.occluded else _WHOLE)
+
+
+def for_unseen(work: Comparison, hidden: np.ndarray) -> float:
+    """The log odds to add for a cropped view, whose backdrop agrees with that of any object."""
+    colours = work.expected[:-1]
+    backdrop = np.median(colours[:, [0, FINE - 1, -FINE, -1]], axis=1, keepdims=True)
+    own = np.abs(colours - backdrop).max(axis=0) > _STANDS_OUT
+    seen = 1 - int(np.sum(own & hidden)) / max(int(own.sum()), 1)
+    return _UNSEEN * max(_ENOUGH_SEEN - seen, 0)
 
 
 def scores(overlays: np.ndarray, conditions: Conditions) -> np.ndarray:

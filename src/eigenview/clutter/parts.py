@@ -47,7 +47,7 @@ class Clutter:
 
         self._need_outlines()
         plain = []
-        if has_plain_backdrop(picture):
+        if has_smooth_backdrop(picture):
             found = pipeline.find.finder(request)(picture)
             as_it_is = request._replace(search=False, occlusion=False)
             plain = pipeline.cascade(found, pipeline.observe([found])[0], as_it_is)

@@ -1,6 +1,6 @@
 """Search a frame for the learned objects, or follow them from where they last were."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -58,24 +58,28 @@ def _walk(
     taken: list[Any],
     request: Request,
 ) -> Iterator[Decision]:
-    """Decide on the places of some fitted overlays in turn. Each that is settled is ``taken``."""
+    """Decide on the places of some fitted overlays in turn. Each that is known is ``taken``."""
     least, failures = fitter.least_score(scene, request.tolerance), 0
+    owners, refused = fitter.bank.owners, defaultdict[int, list[Any]](list)
     left = left[left["score"] > least - _WORTH_FINISHING]
     while len(left) and failures < _MOST_FAILURES:
         near = _within(left, left[0], _SAME_PLACE)
         near &= np.abs(np.log(left["side"] / left["side"][0])) < _SAME_SIZE
         overlays, left = _finished(fitter, scene, left[0], left[near]), left[~near]
         failures += 1
-        hopeful = overlays["score"][0] > least - _WORTH_JUDGING * scene.conditions.occluded
-        if hopeful and _is_free(overlays, taken)[0]:
+        best, earlier = overlays[0], refused[owners[overlays["anchor"][0]]]
+        hopeful = best["score"] > least - _WORTH_JUDGING * scene.conditions.occluded
+        if hopeful and _is_free(overlays, taken + earlier)[0]:
             decision = pipeline.decide(fitter.observed(pipeline, scene, overlays), request)
-            known = decision.observation.normalised_distance <= request.tolerance
-            # A look-alike that is refused must not get a second chance with more of it "hidden".
-            if known or decision.observation.misfit <= 1:
-                taken.append(overlays[0])
-                left, failures = left[_is_free(left, taken[-1:])], 0
-            if known:
+            if decision.observation.normalised_distance <= request.tolerance:
+                taken.append(best)
+                left, failures = left[_is_free(left, [best])], 0
                 yield decision
+            elif decision.observation.misfit <= 1:
+                # A look-alike must not get a second chance, with more of it "hidden".
+                earlier.append(best)
+                own = owners[left["anchor"]] == owners[best["anchor"]]
+                left, failures = left[~own | _is_free(left, [best])], 0
 
 
 def follow(
