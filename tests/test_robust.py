@@ -20,8 +20,8 @@ def dense():
     return learn_toys(poses=POSES)
 
 
-def car(name, pose):
-    return Studio().shoot(LOOK_ALIKES[name], pose, 10)
+def car(name, pose, **studio):
+    return Studio(**studio).shoot(LOOK_ALIKES[name], pose, 10)
 
 
 def behind_a_finger(picture, colour=(220, 150, 120)):
@@ -113,10 +113,12 @@ def test_cropped_pictures_of_any_shape():
 
 
 def test_a_cropped_stranger_is_not_named_for_its_backdrop():
-    crop = np.s_[20:160, 50:190]
-    model = eigenview.learn([car("saloon", pose)[crop] for pose in POSES], **SALOON, cropped=True)
+    def close_up(name, pose):
+        return car(name, pose, zoom=1)[20:160, 50:190]
+
+    model = eigenview.learn([close_up("saloon", pose) for pose in POSES], **SALOON, cropped=True)
     for pose in (5, 155, 185):
-        assert model.recognize(car("pick-up", pose)[crop], occlusion=True)[0].object is None
+        assert model.recognize(close_up("pick-up", pose), occlusion=True)[0].object is None
 
 
 def test_search(dense):

@@ -65,6 +65,15 @@ def test_no_stranger_is_excused(dense, camera):
     assert {m.object for each in dense.recognize_many(pictures) for m in each} == {None}
 
 
+@pytest.mark.parametrize("paint", [(1, 0.3, 0.3), (0.4, 0.6, 1), (0.5, 1, 0.5)])
+def test_the_same_shape_in_another_colour_is_a_stranger(paint):
+    model, pawn = learn_toys(("pawn",)), shoot("pawn", 52)
+    painted = np.where(pawn.max(axis=2, keepdims=True) > 45, pawn * paint, pawn).astype(np.uint8)
+    assert model.recognize(pawn)[0].object == "pawn"
+    for options in ({}, {"search": True}, {"occlusion": True}):
+        assert not any(match.object for match in model.recognize(painted, **options))
+
+
 def test_a_look_alike_under_the_same_camera_earns_no_allowance():
     (first, learned), *others = LOOK_ALIKES.items()
     poses = range(0, 360, 10)

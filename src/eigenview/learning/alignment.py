@@ -250,7 +250,7 @@ def _refine(
             fits[0] = trial
         if turn and gain < _SETTLED * cost:
             break
-    for i, each in enumerate(misfit(vectors[3], vectors[4], described[2])):
+    for i, each in enumerate(misfit(vectors[3], vectors[4], described)):
         fits[0].misfit[i] = each
     for i, each in enumerate(affine_of(fits[0].change).flat):
         fits[0].affine[i] = each

@@ -8,6 +8,7 @@ from eigenview.core.compiled import f32, inner, leaf
 from eigenview.imaging.features.structure import (
     BLUE,
     BRIGHTNESS,
+    CHROMA,
     EDGE_CELLS,
     EDGES,
     OUTLINE,
@@ -36,6 +37,7 @@ class Misfit(NamedTuple):
         detail: The worst spot among the learned edges inside the outline, such as a label's.
         chroma: The residual in colour,
         shading: and in coarse brightness.
+        tint: How far the mean chromaticity is from the view's, before any change is undone.
     """
 
     worst: float
@@ -43,16 +45,37 @@ class Misfit(NamedTuple):
     detail: float
     chroma: float
     shading: float
+    tint: float
 
 
 @inner
-def misfit(view: np.ndarray, residual: np.ndarray, down: np.ndarray) -> Misfit:
-    """Sum up a region's residual from a view. ``down`` is the slope of the region's vector."""
+def misfit(view: np.ndarray, residual: np.ndarray, described: np.ndarray) -> Misfit:
+    """Sum up a region's residual from a view. ``described`` is its vector and two slopes."""
+    down = described[2]
     own, misses = products(view, view), products(residual, residual)
     worst, usual = _spots(smoothed(own), smoothed(misses))
     detail = _detail(view, own, misses, products(down, residual), products(down, down))
     chroma, shading = _tones(view[EDGES:], residual[EDGES:])
-    return Misfit(worst, usual, detail, chroma, shading)
+    return Misfit(worst, usual, detail, chroma, shading, _tint(view[EDGES:], described[0, EDGES:]))
+
+
+@leaf
+def _tint(view: np.ndarray, seen: np.ndarray) -> float:
+    red = blue = total = 0.0
+    for row in range(TONE_CELLS):
+        for column in range(TONE_CELLS):
+            first = row * PLANES * TONE_CELLS + column
+            i, j, k = (
+                first + RED * TONE_CELLS,
+                first + BLUE * TONE_CELLS,
+                first + OUTLINE * TONE_CELLS,
+            )
+            # Each is times its own cover, so this weighs a cell by both covers.
+            red += view[i] * seen[k] - seen[i] * view[k]
+            blue += view[j] * seen[k] - seen[j] * view[k]
+            total += view[k] * seen[k]
+    unit = CHROMA * TONE_WEIGHTS[RED] / TONE_WEIGHTS[OUTLINE]
+    return np.hypot(red, blue) / (unit * total + 1e-9)
 
 
 @leaf

@@ -34,6 +34,8 @@ _STANDS_OUT = 2.9  # times the usual spot
 _TURNED_IN_LIGHT = 0.14  # of distance: the lamp does not turn with a flat part, as its views did
 _RECOLOURED, _RESHAPED = 0.09, 0.05  # how much nearer to the strangers a unit of each brings it
 _MOST_CHROMA = 0.09  # no lamp alters colours by more
+# Any one colour is another under some balance. Second shoots reach 0.074; grey is 0.13 from pink.
+_MOST_TINT = 0.1
 # A moved lamp shows in the slope, the contrast and the rest of the shading. Another shape shades
 # otherwise too, but it also needs a squash or a shear, and that counts against it.
 _CONTRAST, _SHADING, _RESHAPING = 0.8, 8.0, 0.4
@@ -79,6 +81,7 @@ class Allowance(NamedTuple):
             distance / limit,
             hypot(distance, disguise) / self.ceiling,
             misfit.chroma / min(_CHROMA.at(height, lamp), _MOST_CHROMA),
+            misfit.tint / _MOST_TINT,
             misfit.worst / spot,
         )
         detail = _DETAIL if self.turned else _DETAIL_OF_ONE_SIDE
