@@ -74,7 +74,8 @@ This page is the output of `python run.py benchmarks`. Give a heading's name to 
 
 Settings are the defaults unless stated. "Right" is the share of test views whose `nearest` name is
 right, and "error" the mean absolute error of those, round the circle. Times are the best of several
-rounds in which the contestants take turns.
+rounds in which the contestants take turns. Compare times within a section only: the machine's speed
+differs between runs by up to a half.
 
 Measured on {processor()}, {cores()} cores, with Python {platform.python_version()},
 {versions}.""")

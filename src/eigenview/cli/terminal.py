@@ -95,7 +95,7 @@ def _announce_compiling() -> None:
         def on_start(self, _: Any) -> None:
             if not _announced:
                 _announced.append(True)
-                say("Compiling for this machine. This takes about a minute, once.")
+                say("Compiling for this machine. This takes a minute or two, once.")
 
         def on_end(self, _: Any) -> None:
             pass
