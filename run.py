@@ -88,8 +88,8 @@ def run(command, folder=None):
 
 def main(task="--help", *arguments):
     """Run a task, or else an eigenview command."""
-    if sys.version_info < (3, 11):  # noqa: UP036 - this script is what tells the user
-        sys.exit("eigenview needs Python 3.11 or later.")
+    if sys.version_info < (3, 14):  # noqa: UP036 - this script is what tells the user
+        sys.exit("eigenview needs Python 3.14 or later.")
     if task == "install":
         return install_here(*arguments)
     install(task if task in TASKS else "")

@@ -54,7 +54,7 @@ class Sift:
     def learn(cls, split, contrast=CONTRAST):
         poses = split.parameters.get("pose", [None] * len(split.images))
         keypoints = [Keypoints.of(image, contrast) for image in split.images]
-        return cls(list(map(View, keypoints, split.objects, poses)), contrast)
+        return cls(list(map(View, keypoints, split.objects, poses, strict=True)), contrast)
 
     def without(self, name):
         return Sift([view for view in self.views if view.object != name], self.contrast)

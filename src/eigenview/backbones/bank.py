@@ -118,7 +118,9 @@ def fingerprint(part: Record) -> bytes:
 def _learned(part: Record, settings: Settings, backbone: Backbone) -> Stance:
     framing, geometry = Framing(settings, backbone.size), part.regions.geometry
     turns = [each.parameters.get("rotation", 0) * settings.rotations for each in part.labels]
-    windows = list(map(framing.of_view, filter(None, part.crops), geometries(geometry), turns))
+    windows = list(
+        map(framing.of_view, filter(None, part.crops), geometries(geometry), turns, strict=True)
+    )
     views = ViewTokens.of(described(backbone, windows))
     chosen = sorted({int(share * len(windows)) for share in _DISGUISED})
     strangers = described(backbone, _disguised([windows[i] for i in chosen], geometry[chosen]))

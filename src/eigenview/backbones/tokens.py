@@ -57,7 +57,7 @@ def described(backbone: Backbone, windows: list[Window]) -> list[Tokens]:
     """Run the network."""
     pixels, mattes, hidden = map(np.array, zip(*windows, strict=True))
     covers, clear = coverage(mattes - np.minimum(hidden, mattes)), 1 - coverage(hidden)
-    return list(map(Tokens, backbone.tokens(pixels), covers, clear))
+    return list(map(Tokens, backbone.tokens(pixels), covers, clear, strict=True))
 
 
 @dataclass(frozen=True, eq=False)

@@ -73,17 +73,17 @@ def zero(
 def _are_numbers(values: Any, count: int) -> bool:
     try:
         return np.shape(values) == (count,) and bool(np.all(np.abs(values) < 1e8))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
 
 
 @checked
 def calibrate(
     model: Model,
-    image: "Image | None" = None,
+    image: Image | None = None,
     *,
     square: float | None = None,
-    points: "ArrayLike | str | PathLike[str] | None" = None,
+    points: ArrayLike | str | PathLike[str] | None = None,
     distance: float | None = None,
     bgr: bool = False,
 ) -> Model:
@@ -137,7 +137,7 @@ def _read_points(points: Any) -> np.ndarray:
         points = [[row.number(name) for name in _COLUMNS] for row in rows]
     try:
         values = np.asarray(points, float).reshape(len(points), 4)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         values = np.empty((0, 4))
     if len(values) < 4 or not np.all(np.abs(values) < 1e7):
         raise SourceError(f"Give at least four points, each with {', '.join(_COLUMNS)}.")

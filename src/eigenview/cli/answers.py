@@ -32,7 +32,7 @@ def answers(
     executor: Executor | None,
     *,
     track: bool,
-) -> Generator[Answer, None, None]:
+) -> Generator[Answer]:
     """An answer for each picture and frame. A bad picture or film gives one with an error."""
     for moving, group in groupby(inputs, lambda each: not isinstance(each, Path) or is_film(each)):
         if moving:

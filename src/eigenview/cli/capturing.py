@@ -61,7 +61,7 @@ def capture(
                 wait=wait,
                 progress=progress,
             )
-        except (KeyboardInterrupt, DeviceError):
+        except KeyboardInterrupt, DeviceError:
             say(f"The pictures so far are kept in {folder}. Run the same command to carry on.")
             raise
     print(printable(manifest))

@@ -52,7 +52,7 @@ def demo(folder: Path = Path("eigenview-demo"), /) -> None:
         print("  eigenview", printable(shlex.join(map(str, command))))
 
 
-def _summary(scores: "Evaluation") -> str:
+def _summary(scores: Evaluation) -> str:
     named = round((scores.named or 0) * scores.views)
     parts = [f"{named} of {scores.views} get the right name"]
     if error := scores.errors.get("pose"):

@@ -119,9 +119,7 @@ def info(model: Path, /, *, json: bool = False, backbone: Network = None) -> Non
 
 
 @contextmanager
-def _showing_refusal(
-    outputs: "Outputs", model: Path, preview: Path | None = None
-) -> Iterator[None]:
+def _showing_refusal(outputs: Outputs, model: Path, preview: Path | None = None) -> Iterator[None]:
     """Draw what was taken for an object that cannot be told from its surroundings.
 
     The picture goes where the preview would have, or else beside the model.
@@ -142,7 +140,7 @@ def _showing_refusal(
         raise SurroundingsError(f"{error} {path} shows what was taken for the object.") from None
 
 
-def _write_preview(model: "Model", path: Path) -> None:
+def _write_preview(model: Model, path: Path) -> None:
     from eigenview.files.outputs import write_drawing
     from eigenview.learning.screening import odd_views
     from eigenview.reporting.preview import contact_sheet
@@ -154,7 +152,7 @@ def _write_preview(model: "Model", path: Path) -> None:
     say(f"Wrote {path}. Odd views: {listed(marked, 10) or 'none'}.")
 
 
-def finish(model: "Model", path: Path, json: bool) -> None:
+def finish(model: Model, path: Path, json: bool) -> None:
     """Save a model, and say what it holds."""
     save(model, path)
     summaries.print_model(model, json=json, full=False)

@@ -87,7 +87,7 @@ def match(
 
 
 def _results(
-    template: "Template", paths: list[str], threshold: float | None, overlap: float
+    template: Template, paths: list[str], threshold: float | None, overlap: float
 ) -> Iterator[Result]:
     from eigenview.core.threads import in_order
 

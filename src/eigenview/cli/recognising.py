@@ -99,8 +99,8 @@ def recognize(
 
 def _savers(
     stack: ExitStack,
-    model: "Model",
-    inputs: "Inputs",
+    model: Model,
+    inputs: Inputs,
     options: dict[str, Any],
     draw: Path | None,
     explain: Path | None,
@@ -127,7 +127,7 @@ def _savers(
     ]
 
 
-def _printer(model: "Model", inputs: "Inputs", *, json: bool, csv: bool) -> results.Printer:
+def _printer(model: Model, inputs: Inputs, *, json: bool, csv: bool) -> results.Printer:
     from eigenview.files.video import is_film
 
     if json:

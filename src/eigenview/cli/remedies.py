@@ -17,12 +17,12 @@ class Remedies:
     With ``held``, they wait for ``flush``.
     """
 
-    def __init__(self, model: "Model", *, held: bool = False) -> None:
+    def __init__(self, model: Model, *, held: bool = False) -> None:
         self._model, self._held = model, held
         self._met: list[Reason] = []
         self._said = 0
 
-    def note(self, matches: Iterable["Match"]) -> None:
+    def note(self, matches: Iterable[Match]) -> None:
         """Take in the matches of one picture."""
         for match in matches:
             if match.reason and match.reason not in self._met:
@@ -37,21 +37,21 @@ class Remedies:
         self._said = len(self._met)
 
 
-def print_reasons(scores: "Evaluation") -> None:
+def print_reasons(scores: Evaluation) -> None:
     """Why views of learned objects were not "ok", as a table."""
     if scores.reasons:
         print()
         table(('not "ok", because', "views"), scores.reasons.items())
 
 
-def say_commonest(model: "Model", scores: "Evaluation") -> None:
+def say_commonest(model: Model, scores: Evaluation) -> None:
     """The remedy that would help the most views of learned objects."""
     if scores.reasons:
         sys.stdout.flush()  # so that it comes last where both streams go to one file
         _say_remedy(model, next(iter(scores.reasons)))
 
 
-def _say_remedy(model: "Model", reason: "Reason") -> None:
+def _say_remedy(model: Model, reason: Reason) -> None:
     from eigenview.recognition.reasons import remedy
 
     say(f"{reason}: {remedy(reason, model.settings)}")

@@ -115,14 +115,14 @@ def table_printer(axes: Sequence[str], sources: Sequence[str], names: Sequence[s
     return print_rows
 
 
-def measured(match: "Match", axis: str) -> str:
+def measured(match: Match, axis: str) -> str:
     """A value with its error bar."""
     if axis not in match.parameters:
         return "-"
     return f"{match.parameters[axis]:6.1f} ± {max(match.uncertainty[axis], 0.1):.1f}"
 
 
-def _note(match: "Match") -> str:
+def _note(match: Match) -> str:
     notes: list[str] = [match.reason] if match.reason else []
     if match.stance and match.object:
         notes.append(f"stance {match.stance}")

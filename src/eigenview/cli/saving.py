@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from eigenview.files.outputs import Outputs
 
 
-def outputs_beside(*inputs: object) -> "Outputs":
+def outputs_beside(*inputs: object) -> Outputs:
     """The outputs of a command that reads these paths, or lists of them. The rest is ignored."""
     from eigenview.files.outputs import Outputs
     from eigenview.sources.used import files_used
@@ -33,7 +33,7 @@ def only_writer(path: Path) -> Iterator[None]:
 @contextmanager
 def editing(
     model: Path, output: Path | None, backbone: str | None, *inputs: object
-) -> Iterator[tuple["Model", Path]]:
+) -> Iterator[tuple[Model, Path]]:
     """Yield a model, and where to save its change. No other command can change that meanwhile."""
     target = output or model
     if output:
@@ -46,7 +46,7 @@ def editing(
         yield loaded, target
 
 
-def save(model: "Model", path: Path) -> None:
+def save(model: Model, path: Path) -> None:
     """Save a model, with its notes."""
     model.save(path)
     for note in model.notes:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _BRIEF = 12  # lines of a list, where all of it was not asked for
 
 
-def print_model(model: "Model", *, json: bool, full: bool) -> None:
+def print_model(model: Model, *, json: bool, full: bool) -> None:
     """What a model holds, and the advice that goes with it."""
     if json:
         print(dumps(_model_as_dict(model)))
@@ -73,13 +73,13 @@ def print_model(model: "Model", *, json: bool, full: bool) -> None:
         print("", *map(printable, lines), sep="\n")
 
 
-def _without_crops(model: "Model") -> list[str]:
+def _without_crops(model: Model) -> list[str]:
     from eigenview.learning.cutting import keeps_extras
 
     return model.record.without_crops() if keeps_extras(model.settings) else []
 
 
-def _cell_lines(model: "Model", *, full: bool) -> list[str]:
+def _cell_lines(model: Model, *, full: bool) -> list[str]:
     advice, cell = model.advice, model.record.cell
 
     def orders(found: dict[str, int]) -> str:
@@ -121,7 +121,7 @@ def _error_ranges(errors: list[dict[str, float]]) -> str:
     return ", ".join(ranges) or "-"
 
 
-def _model_as_dict(model: "Model") -> dict[str, Any]:
+def _model_as_dict(model: Model) -> dict[str, Any]:
     advice = model.advice
     objects = {
         name: {
@@ -155,7 +155,7 @@ def _model_as_dict(model: "Model") -> dict[str, Any]:
     }
 
 
-def print_evaluation(scores: "Evaluation") -> None:
+def print_evaluation(scores: Evaluation) -> None:
     """An evaluation, as tables."""
     if scores.views:
         print(f"{scores.views} view(s) of learned objects")

@@ -5,9 +5,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
+from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -67,7 +65,7 @@ def progress_bar(wanted: bool = True) -> Iterator[Callable[[str, int, int], None
         )
 
 
-def until_interrupted(items: Iterable[Item]) -> Iterator[Item]:
+def until_interrupted[Item](items: Iterable[Item]) -> Iterator[Item]:
     """Hold Ctrl-C back until an item is dealt with, to keep output whole. Twice stops at once."""
     pressed = []
 

@@ -58,7 +58,7 @@ def as_partly_hidden(
         geometry = decision.observation.geometry
         if 0 <= geometry.centre[0] - left <= width and 0 <= geometry.centre[1] - top <= height:
             # An outline that was measured says best what the frame cuts.
-            contacts = tuple(map(min, geometry.contacts, plain.geometry.contacts))
+            contacts = tuple(map(min, geometry.contacts, plain.geometry.contacts, strict=True))
             observation = decision.observation.but(
                 geometry=geometry.but(contacts=contacts, frame=plain.geometry.frame),
                 misfit=_misfit_in(plain, decision.observation),

@@ -32,7 +32,7 @@ class Clutter:
         self._record, self._cache, self._settings, self._slack = record, cache, settings, slack
 
     @cached_property
-    def _fitter(self) -> "Fitter":
+    def _fitter(self) -> Fitter:
         from eigenview.clutter.fitting import Fitter
 
         return Fitter(self._record, self._cache, self._settings, self._slack)

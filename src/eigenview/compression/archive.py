@@ -43,7 +43,7 @@ class Archive(Mapping[str, np.ndarray]):
             rows = [self._checked(g) for g in range(len(self._groups))]
             self.dimensions, error = max(rows) - 1, float(header["error"])
             self.psnr = 10 * log10(255**2 / error) if error else inf
-        except (KeyError, TypeError, ValueError, OverflowError):
+        except KeyError, TypeError, ValueError, OverflowError:
             raise self._damaged from None
         self.size, self._code = Path(path).stat().st_size, lru_cache(maxsize=2)(self._unpacked)
 

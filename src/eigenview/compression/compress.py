@@ -28,7 +28,7 @@ _TOGETHER = 450  # pictures that share a basis, where the quality is given; more
 
 @checked
 def compress(
-    source: "str | PathLike[str] | Iterable[Image] | Mapping[str, Image]",
+    source: str | PathLike[str] | Iterable[Image] | Mapping[str, Image],
     path: str | PathLike[str],
     *,
     dimensions: int | None = None,

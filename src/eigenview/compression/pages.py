@@ -36,7 +36,7 @@ def _has_further_pages(image: Image) -> bool:
     with opened:
         try:
             return _goes_on(opened)
-        except (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, struct.error):
+        except OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, struct.error:
             return True  # something follows the first page, though it cannot be read
 
 

@@ -1,11 +1,9 @@
 """The parameters that a manifold runs over, and whether each closes into a loop."""
 
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
-
-Values = TypeVar("Values", float, np.ndarray)
 
 ANGLES = ("pose", "light", "elevation", "pan", "tilt", "rotation")
 MOST_AXES = 3
@@ -95,7 +93,7 @@ class Axis:
         return f"{self.name}: {self.report(self.low):g}{end}"
 
 
-def difference(first: Values, second: Values, period: float) -> Values:
+def difference[Values: (float, np.ndarray)](first: Values, second: Values, period: float) -> Values:
     """``first - second``, the short way round if there is a period."""
     plain = first - second
     return (plain + period / 2) % period - period / 2 if period else plain

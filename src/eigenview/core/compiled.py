@@ -7,14 +7,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.typed import List
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise; infinities keep their meaning.
 _OPTIONS: dict[str, Any] = {
@@ -78,36 +76,38 @@ class _CheckedFiles(IndexDataCacheFile):
         return pickle.loads(code) if label == (key, _digest(), zlib.crc32(code)) else None
 
 
-def _cached(function: Function, *, nogil: bool) -> Function:
+def _cached[Function: Callable[..., Any]](function: Function, *, nogil: bool) -> Function:
     dispatcher = numba.njit(nogil=nogil, **_OPTIONS)(function)
     with suppress(RuntimeError):  # Numba found no folder that it may write to
         dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on the first call, keep the machine code on disk, and run without the GIL."""
     return _cached(function, nogil=True)
 
 
-def brief(function: Function) -> Function:
+def brief[Function: Callable[..., Any]](function: Function) -> Function:
     """The same, for work that is over before another thread could take the GIL."""
     return _cached(function, nogil=False)
 
 
-def inner(function: Function) -> Function:
+def inner[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only compiled code calls. Without a Python entry it builds sooner."""
     wrapperless = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
     return cast(Function, wrapperless(function))
 
 
-def leaf(function: Function) -> Function:
+def leaf[Function: Callable[..., Any]](function: Function) -> Function:
     """An inner function that allocates nothing, and so need not count references to its arrays."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(Function, numba.njit(**options, **_OPTIONS)(function))
 
 
-def specialised(function: Function, arguments: tuple[Any, ...]) -> Function:
+def specialised[Function: Callable[..., Any]](
+    function: Function, arguments: tuple[Any, ...]
+) -> Function:
     """A compiled function's entry for arguments of just these types. It does not check them."""
     return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, arguments))))
 

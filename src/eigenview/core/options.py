@@ -6,15 +6,12 @@ from functools import cache, wraps
 from inspect import Parameter, signature
 from math import isfinite
 from numbers import Real
-from typing import Any, ParamSpec, TypeVar, get_args
+from typing import Any, get_args
 
 from eigenview.core.errors import OptionError
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
-
-def checked(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def checked[**Arguments, Result](call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Make a misspelt option an ``OptionError`` that suggests the right one.
 
     The options are the call's own parameters, and the keys of its ``**options: Unpack[...]``.

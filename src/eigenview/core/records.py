@@ -38,9 +38,9 @@ def reader(dtype: np.dtype) -> Callable[[np.ndarray], Iterator[Any]]:
         )
         fields.append(slice(start, len(codes)) if kind.shape else start)
     unpack, grouped = Struct(codes).iter_unpack, itemgetter(*fields)
-    return lambda records: map(grouped, unpack(records))  # type: ignore[arg-type]
+    return lambda records: map(grouped, unpack(records))
 
 
 def concatenated(parts: Sequence[np.ndarray]) -> np.ndarray:
     """Contiguous arrays of one dtype, joined. NumPy would compare their fields for each part."""
-    return np.frombuffer(bytearray().join(parts), parts[0].dtype)  # type: ignore[arg-type]
+    return np.frombuffer(bytearray().join(parts), parts[0].dtype)

@@ -6,12 +6,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from eigenview.core.errors import OptionError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _BATCH_BYTES = 12 << 20
 _IN_FLIGHT = 32  # tasks on an executor, whose size is not known
@@ -31,7 +28,7 @@ def cores() -> int:
     return len(usable) or os.cpu_count() or 1
 
 
-def in_order(
+def in_order[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], executor: Executor | None = None
 ) -> Iterator[Result]:
     """``map`` on threads, or on the user's executor, a few items ahead of the consumer."""
@@ -53,7 +50,7 @@ def in_order(
         pool.shutdown(cancel_futures=True)
 
 
-def each_of(
+def each_of[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], executor: Executor | None
 ) -> Iterator[Result]:
     """``in_order`` for work that holds the GIL, and so would gain nothing from threads here."""
@@ -70,7 +67,7 @@ def _pickled(work: object) -> bytes:
         ) from None
 
 
-def _by(executor: Executor, work: Callable[..., Result], *arguments: Any) -> Result:
+def _by[Result](executor: Executor, work: Callable[..., Result], *arguments: Any) -> Result:
     return executor.submit(work, *arguments).result()
 
 
@@ -94,7 +91,7 @@ def _on_worker(key: bytes, packed: bytes | None, item: Any, unique: bytes) -> li
     return [] if work is None else [work(item)]
 
 
-def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+def batches[Item](items: Iterable[Item]) -> Iterator[list[Item]]:
     """Lists of pictures, each a few milliseconds of work: many small arrays, or one large one."""
     batch, weight = [], 0
     for item in items:
@@ -107,7 +104,7 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
         yield batch
 
 
-def in_batches(
+def in_batches[Item, Result](
     work: Callable[[list[Item]], list[Result]], items: Iterable[Item], executor: Executor | None
 ) -> Iterator[tuple[Item, Result]]:
     """Each item with its result, from work that takes a batch of them."""

@@ -10,7 +10,7 @@ from eigenview.learning.record import MARGIN
 from eigenview.model.model import Model
 
 
-def eigenfaces(model: Model, face: "Image | None" = None, count: int = 16) -> dict[str, np.ndarray]:
+def eigenfaces(model: Model, face: Image | None = None, count: int = 16) -> dict[str, np.ndarray]:
     """Pictures by name: the mean, ``count`` eigenfaces, and a face from more and more of them."""
     stored, height = model.record.regions, 2 * model.settings.size
     shown = stored.take(slice(1)).trimmed(MARGIN) if face is None else model.regions(face)

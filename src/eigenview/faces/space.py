@@ -77,7 +77,7 @@ class FaceSpace:
             threshold = min(threshold, mirror_threshold(samples[0], mirrored, whitening, vectors))
         threshold = max(threshold, LEAST_THRESHOLD)
         if describe is faces:
-            direction, bar = _discriminant(trimmed, people.max() + 1)
+            direction, bar = _discriminant(trimmed, int(people.max()) + 1)
         else:
             direction, bar = (
                 np.empty(0, np.float32),

@@ -64,7 +64,7 @@ class LiveCamera:
         assert self._newest is not None
         return self._after(self._newest.number + 1, _PATIENCE).pixels
 
-    def __iter__(self) -> Generator[Frame, None, None]:
+    def __iter__(self) -> Generator[Frame]:
         number = -1
         try:
             while True:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from eigenview.files.depth import bits_of, to_bytes
 if TYPE_CHECKING:
     import PIL.Image
 
-Image: TypeAlias = "str | PathLike[str] | np.ndarray | PIL.Image.Image"
+type Image = str | PathLike[str] | np.ndarray | PIL.Image.Image
 
 _HEIC = {".heic", ".heif", ".hif"}
 SUFFIXES = frozenset(
@@ -136,7 +136,7 @@ def _reporting(name: object) -> Iterator[None]:
         if reason := getattr(error, "strerror", None):
             raise ImageError(f"Cannot open {name}: {reason}. Check the path.") from None
         raise ImageError(f"{name} is damaged ({error}). Replace or remove it.") from None
-    except (AttributeError, AssertionError):  # how Pillow meets a file that was closed unread
+    except AttributeError, AssertionError:  # how Pillow meets a file that was closed unread
         raise ImageError(f"{name} was closed before it was read. Give its path.") from None
 
 
@@ -183,7 +183,7 @@ def _deep_colour(image: Any) -> np.ndarray | None:
     return _swap_red_and_blue(np.atleast_3d(array))
 
 
-def _from_pillow(image: "PIL.Image.Image") -> np.ndarray:
+def _from_pillow(image: PIL.Image.Image) -> np.ndarray:
     import PIL.Image
 
     if image.width * image.height > MOST_PIXELS:

@@ -48,7 +48,7 @@ class Crop(NamedTuple):
             with PIL.Image.open(BytesIO(self.jpeg), formats=["JPEG"]) as opened:
                 if opened.size == self.size:  # its header is read, and no memory is taken yet
                     return np.atleast_3d(np.array(opened.convert("L" if channels == 1 else "RGB")))
-        except (OSError, ValueError, PIL.Image.DecompressionBombError):
+        except OSError, ValueError, PIL.Image.DecompressionBombError:
             pass
         raise ModelFileError("A crop in the model is damaged. Restore it, or learn it again.")
 

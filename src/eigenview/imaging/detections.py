@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from os import PathLike
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from eigenview.files import images
 from eigenview.files.images import Image
 from eigenview.imaging.regions import Box
 
-Boxes: TypeAlias = "Iterable[Iterable[float]] | np.ndarray"
-Masks: TypeAlias = "Iterable[Image] | Image"
+type Boxes = Iterable[Iterable[float]] | np.ndarray
+type Masks = Iterable[Image] | Image
 
 MOST_DETECTIONS = 10_000  # in one picture
 
@@ -24,15 +24,13 @@ class Detection(NamedTuple):
     mask: np.ndarray | None = None  # uint8 (height, width, 1), of the box alone
     shape: tuple[int, ...] | None = None  # the height and width of the mask as it was given
 
-    def moved(self, dx: int, dy: int) -> "Detection":
+    def moved(self, dx: int, dy: int) -> Detection:
         """The same detection, in a picture whose origin lies so much further left and up."""
         left, top, width, height = self.box
         return self._replace(box=(left + dx, top + dy, width, height))
 
 
-def detections_of(
-    boxes: "Boxes | None" = None, masks: "Masks | None" = None
-) -> list[Detection] | None:
+def detections_of(boxes: Boxes | None = None, masks: Masks | None = None) -> list[Detection] | None:
     """The detections of one picture, in order, or None if it has neither boxes nor masks."""
     if boxes is not None and masks is not None:
         raise OptionError("Give boxes or masks, not both.")
@@ -58,7 +56,7 @@ def _of_box(box: Any) -> Detection:
     """From x, y, width and height, which need not be whole numbers."""
     try:
         x, y, width, height = map(float, box)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         x = y = width = height = np.nan
     if not (abs(x) < 1e9 and abs(y) < 1e9 and 0 <= width < 1e9 and 0 <= height < 1e9):
         raise OptionError(

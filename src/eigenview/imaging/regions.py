@@ -43,7 +43,7 @@ class Geometry(Value, frozen=True):
     backdrop: tuple[float, ...]  # its red, green and blue
     area: float  # 0 if there is no object
 
-    def moved(self, dx: int, dy: int) -> "Geometry":
+    def moved(self, dx: int, dy: int) -> Geometry:
         """The same region, in a picture whose origin lies so much further left and up."""
         (x, y), (left, top, width, height) = self.centre, self.box
         return self.but(centre=(x + dx, y + dy), box=(left + dx, top + dy, width, height))
@@ -58,7 +58,7 @@ class Outline(Value, frozen=True):
     cluster: int = -1  # the region that this one is a piece of, if any
     hidden: np.ndarray | None = None  # like the matte: the part of it that something covers
 
-    def moved(self, dx: int, dy: int) -> "Outline":
+    def moved(self, dx: int, dy: int) -> Outline:
         """The same outline, in a picture whose origin lies so much further left and up."""
         return self.but(left=self.left + dx, top=self.top + dy)
 
@@ -74,7 +74,7 @@ class Regions(Value, frozen=True):
     patches: np.ndarray
     geometry: np.ndarray
 
-    def take(self, which: slice | np.ndarray | list[int]) -> "Regions":
+    def take(self, which: slice | np.ndarray | list[int]) -> Regions:
         """Some of the regions."""
         return Regions(*map(np.ascontiguousarray, (self.patches[which], self.geometry[which])))
 
@@ -83,7 +83,7 @@ class Regions(Value, frozen=True):
         colours = self.patches[:, :-1]
         return colours.shape[1] > 1 and bool(np.ptp(colours, axis=1).max(initial=0) > 8)
 
-    def trimmed(self, margin: int) -> "Regions":
+    def trimmed(self, margin: int) -> Regions:
         """The same regions with ``margin`` pixels taken off each side."""
         inside = slice(margin, self.patches.shape[-1] - margin)
         return Regions(np.ascontiguousarray(self.patches[:, :, inside, inside]), self.geometry)

@@ -15,8 +15,8 @@ from eigenview.imaging.regions import Box
 class SceneOptions(TypedDict, total=False):
     """What is known of the pictures. ``Model.recognize`` explains each."""
 
-    background: "Image | None"
-    mask: "Image | None"
+    background: Image | None
+    mask: Image | None
     roi: Box | None
     bgr: bool
 
@@ -38,7 +38,7 @@ class Picture(Value, frozen=True):
         height, width, _ = self.pixels.shape
         return width, height
 
-    def within(self, box: Box) -> "Picture":
+    def within(self, box: Box) -> Picture:
         """The part of it that lies in a box."""
         x, y, width, height = box
         window = np.s_[y : y + height, x : x + width]
@@ -50,13 +50,13 @@ class Picture(Value, frozen=True):
             pixels, self.shape, mask, background, (self.origin[0] + x, self.origin[1] + y)
         )
 
-    def showing(self, detection: Detection, name: str) -> "Picture":
+    def showing(self, detection: Detection, name: str) -> Picture:
         """The same picture, with one of its frame's objects singled out."""
         if detection.shape is not None:
             _check_size(name, self.shape, "mask", detection.shape)
         return self.but(detection=detection.moved(-self.origin[0], -self.origin[1]))
 
-    def with_channels(self, channels: int) -> "Picture":
+    def with_channels(self, channels: int) -> Picture:
         """The same picture in grey (1) or colour (3)."""
         if self.pixels.shape[2] == channels:
             return self
@@ -96,8 +96,8 @@ class Scene(NamedTuple):
     @classmethod
     def of(
         cls,
-        background: "Image | None" = None,
-        mask: "Image | None" = None,
+        background: Image | None = None,
+        mask: Image | None = None,
         roi: Box | None = None,
         bgr: bool = False,
         bits: int = 0,
@@ -151,7 +151,7 @@ def _converted(pixels: np.ndarray, channels: int) -> np.ndarray:
 def _checked(roi: Box) -> Box:
     try:
         x, y, width, height = map(int, roi)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         x = y = width = height = -1
     if min(x, y) < 0 or min(width, height) < 1:
         raise OptionError(f"roi must be x, y, width, height in pixels, not {roi!r}.")

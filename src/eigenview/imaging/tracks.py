@@ -71,7 +71,7 @@ def moving_window(thumbnails: Sequence[np.ndarray]) -> tuple[Window, np.ndarray]
         return (0, 0, 1, 1), np.full((*busy.shape, 1), 255, np.uint8)
     reach = _THUMBNAIL // 40
     _, groups = cv2.connectedComponents(cv2.dilate(busy, np.ones((2 * reach + 1,) * 2, np.uint8)))
-    heart = groups == np.bincount(groups.ravel(), busy.ravel()).argmax()
+    heart = groups == np.bincount(groups.ravel().astype(int), busy.ravel()).argmax()
     rows, columns = np.nonzero(heart)
     # What sticks out, like a handle, passes each place seldom: look for it near the busy part.
     pad = max(np.ptp(rows), np.ptp(columns)) // 3

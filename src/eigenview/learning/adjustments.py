@@ -55,7 +55,7 @@ class Factors:
     widths: dict[str, float] = field(default_factory=dict)
     objects: tuple[str, ...] = ()
 
-    def cautious(self) -> "Factors":
+    def cautious(self) -> Factors:
         """Only what they say of doubt, which holds for another way of fitting too."""
         return Factors(
             min(self.reach, 1), {axis: max(each, 1) for axis, each in self.widths.items()}

@@ -54,7 +54,7 @@ class Calibration(NamedTuple):
 
     @classmethod
     def of(
-        cls, appearances: Sequence[Appearance], expectations: list[Expectation], shown: "Shown"
+        cls, appearances: Sequence[Appearance], expectations: list[Expectation], shown: Shown
     ) -> Self:
         """From how the objects fared as strangers to each other."""
         found, alike = shown.distances, shown.alike

@@ -37,11 +37,11 @@ class SourceOptions(SceneOptions, total=False):
     stances: str | Sequence[Any] | None
     repeated: str | None
     boxes: Iterable[Iterable[float]] | None
-    masks: "Iterable[Image] | None"
+    masks: Iterable[Image] | None
     pattern: str | None
     numbers: str | None
     span: float | None
-    axes: "Axes | None"
+    axes: Axes | None
 
 
 class Listing(NamedTuple):

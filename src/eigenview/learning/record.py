@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from eigenview.learning.adjustments import Cell, order_of
 from eigenview.sources.views import StanceKey, clean_name, natural
 
 MARGIN = 8  # pixels kept round each side of a view's square
-
-_Extra = TypeVar("_Extra")
 
 
 class Label(NamedTuple):
@@ -115,7 +113,7 @@ class Record:
         ordered = replace(self, left_out=sorted(self.left_out, key=str))
         return ordered.take(_order(self.labels, self.regions.patches))
 
-    def joined(self, other: "Record") -> "Record":
+    def joined(self, other: Record) -> Record:
         """This record and another, in order."""
         periods = other.periods | self.periods
         if len(periods) > MOST_AXES:
@@ -165,7 +163,7 @@ class Record:
         return stances
 
 
-def _taken(extras: list[_Extra | None], which: Sequence[int]) -> list[_Extra | None]:
+def _taken[Extra](extras: list[Extra | None], which: Sequence[int]) -> list[Extra | None]:
     """What some views have of an optional part. Nothing, if none of them has it."""
     taken = [extras[i] for i in which] if extras else []
     return taken if any(taken) else []

@@ -95,4 +95,4 @@ class StructureIndex:
 
     @cached_property
     def _targets(self) -> Any:
-        return typed_list(list(map(StructureSpace.target, self.spaces, self._samples)))
+        return typed_list(list(map(StructureSpace.target, self.spaces, self._samples, strict=True)))

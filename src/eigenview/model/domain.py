@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Protocol, Self
 
 from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.errors import OptionError
@@ -34,11 +34,8 @@ class Spaces(Protocol):
     def appearances(self) -> list[Appearance]: ...  # noqa: D102
 
 
-Learned = TypeVar("Learned", bound=Spaces)
-
-
 @dataclass(frozen=True)
-class Domain(ABC, Generic[Learned]):
+class Domain[Learned: Spaces](ABC):
     """The recipe of a model.
 
     Attributes:

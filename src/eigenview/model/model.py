@@ -220,7 +220,7 @@ class Model:
     @checked
     def track(
         self,
-        frames: "Iterable[Image] | str | PathLike[str] | int",
+        frames: Iterable[Image] | str | PathLike[str] | int,
         *,
         camera_size: tuple[int, int] | None = None,
         on_error: OnError | None = None,
@@ -262,7 +262,7 @@ class Model:
     @checked
     def add(
         self, source: Source, *, progress: Progress = silent, **options: Unpack[SourceOptions]
-    ) -> "Model":
+    ) -> Model:
         """A new model that also knows the views of ``source``. The options are those of ``learn``.
 
         A name that is already learned is an error, unless ``repeated`` is "replace", "extend"
@@ -284,7 +284,7 @@ class Model:
         return self._changed(replace(record, cell=cell), names, job, [*notes, *more])
 
     @checked
-    def remove(self, *names: str | Iterable[str], progress: Progress = silent) -> "Model":
+    def remove(self, *names: str | Iterable[str], progress: Progress = silent) -> Model:
         """A new model without these objects."""
         given = (name for each in names for name in ([each] if np.isscalar(each) else each))
         gone = {
@@ -296,14 +296,14 @@ class Model:
         return self._changed(self.record.take(kept), gone, Job(progress))
 
     @checked
-    def symmetric(self, orders: Mapping[str, int | str]) -> "Model":
+    def symmetric(self, orders: Mapping[str, int | str]) -> Model:
         """A new model with these orders of symmetry, such as 6, "round" or "none"."""
         names = set(map(self.record.name_of, orders))
         return self._changed(self.record.with_symmetries(orders), names, Job(), self.notes)
 
     def _changed(
         self, record: Record, names: set[str], job: Job, notes: Sequence[str] = ()
-    ) -> "Model":
+    ) -> Model:
         """The model of a record that differs from this one's only in these objects."""
         old, new = (
             Counter(label.object for label in each.labels) for each in (self.record, record)
@@ -312,7 +312,7 @@ class Model:
         cache = self.domain.updated(self._cache, record, changed, job)
         return Model(self.domain, record, cache, notes)
 
-    def with_cell(self, cell: Cell, notes: Sequence[str] = ()) -> "Model":
+    def with_cell(self, cell: Cell, notes: Sequence[str] = ()) -> Model:
         """A new model with other adjustments. ``zero``, ``calibrate`` and ``tune`` work by this."""
         domain = self.domain.but(fixed=True) if cell.camera else self.domain
         return Model(domain, replace(self.record, cell=cell), self._cache, notes)

@@ -17,6 +17,9 @@ from eigenview.sources.gather import Source
 if TYPE_CHECKING:
     from eigenview.backbones.network import Backbone
 
+# An alias is evaluated lazily, so signatures can be read without importing the backbones.
+type BackboneSource = str | PathLike[str] | Backbone
+
 # Murase and Nayar, "Learning object models from appearance", 1993.
 _PAPER = Settings(
     method="paper",
@@ -50,7 +53,7 @@ def learn(
     source: Source,
     *,
     method: str | None = None,
-    backbone: "str | PathLike[str] | Backbone | None" = None,
+    backbone: BackboneSource | None = None,
     progress: Progress = silent,
     **options: Unpack[LearnOptions],
 ) -> Model:
@@ -100,7 +103,7 @@ def load(
     path: str | PathLike[str],
     *,
     features: Features | Iterable[Features] | None = None,
-    backbone: "str | PathLike[str] | Backbone | None" = None,
+    backbone: BackboneSource | None = None,
     progress: Progress = silent,
 ) -> Model:
     """Open a model file. One from an older release may take as long to open as it took to learn.
@@ -119,9 +122,7 @@ def load(
     return loaded(_domain_of, path, features, progress, lambda domain: _equipped(domain, backbone))
 
 
-def _equipped(
-    domain: Domain[Any], backbone: "str | PathLike[str] | Backbone | None"
-) -> Domain[Any]:
+def _equipped(domain: Domain[Any], backbone: BackboneSource | None) -> Domain[Any]:
     if backbone is None and domain.settings.backbone is None:
         return domain
     from eigenview.presets.with_backbone import WithBackbone  # it loads OpenCV

@@ -34,7 +34,7 @@ class Decision(Value, frozen=True):
     observation: Observation
     place: tuple[float, float] | None = None
 
-    def restated(self, change: Callable[[Entry, dict[str, float]], dict[str, float]]) -> "Decision":
+    def restated(self, change: Callable[[Entry, dict[str, float]], dict[str, float]]) -> Decision:
         """The same decision, with one change made to its parameters and to each rival's."""
         rivals = [each.but(parameters=change(each.entry, each.parameters)) for each in self.rivals]
         return self.but(parameters=change(self.entry, self.parameters), rivals=rivals)

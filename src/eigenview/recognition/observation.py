@@ -89,6 +89,6 @@ class Observation(Value, frozen=True):
         distance = self.fits[0].normalised_distance / self.leniency
         return distance if distance > self.misfit else self.misfit
 
-    def moved(self, dx: int, dy: int) -> "Observation":
+    def moved(self, dx: int, dy: int) -> Observation:
         """The same, in a picture whose origin lies so much further left and up."""
         return self.but(geometry=self.geometry.moved(dx, dy), outline=self.outline.moved(dx, dy))

@@ -34,7 +34,7 @@ class Reader:
             for views in record.stances().values()
         )
 
-    def guarded_by(self, guards: Sequence[Guard]) -> "Reader":
+    def guarded_by(self, guards: Sequence[Guard]) -> Reader:
         """The same reader, with more tests that a picture must pass."""
         guarded = copy(self)
         guarded._guards = [*self._guards, *guards]

@@ -34,15 +34,15 @@ class LookOptions(RegionOptions, total=False):
 class RecognizeOptions(LookOptions, total=False):
     """Those, and where the objects of one picture are."""
 
-    boxes: "Boxes | None"
-    masks: "Masks | None"
+    boxes: Boxes | None
+    masks: Masks | None
 
 
 class BatchOptions(LookOptions, total=False):
     """The same for many pictures. ``Model.recognize_many`` explains how boxes and masks differ."""
 
-    boxes: "Iterable[Boxes] | Boxes | None"
-    masks: "Iterable[Masks] | Image | None"
+    boxes: Iterable[Boxes] | Boxes | None
+    masks: Iterable[Masks] | Image | None
 
 
 class Request(NamedTuple):
@@ -93,7 +93,7 @@ def _are_scales(scales: Any) -> bool:
     try:
         low, high = scales
         return bool(0.05 <= low <= high <= 20)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
 
 
@@ -102,7 +102,7 @@ class Query(Value, frozen=True):
 
     image: Image
     detections: list[Detection] | None = None
-    mask: "Image | None" = None  # in place of the scene's
+    mask: Image | None = None  # in place of the scene's
 
     @property
     def nbytes(self) -> int:

@@ -49,7 +49,7 @@ def _canvas(pixels: np.ndarray) -> tuple[np.ndarray, int, float]:
 
 @checked
 def draw(
-    image: Image, matches: "Iterable[Match | Hit] | Match | Hit", *, bgr: bool = False
+    image: Image, matches: Iterable[Match | Hit] | Match | Hit, *, bgr: bool = False
 ) -> np.ndarray:
     """Draw what was found on the picture that it was found in.
 

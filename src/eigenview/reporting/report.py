@@ -56,7 +56,7 @@ class Report:
 @checked
 def report(
     model: Model,
-    source: "Source | None" = None,
+    source: Source | None = None,
     output: str | PathLike[str] | None = None,
     *,
     progress: Progress = silent,

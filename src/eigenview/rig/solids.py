@@ -15,15 +15,15 @@ class Solid(NamedTuple):
     triangles: np.ndarray
     colours: np.ndarray
 
-    def moved(self, offset: Point) -> "Solid":
+    def moved(self, offset: Point) -> Solid:
         """The same solid somewhere else."""
         return Solid(self.triangles + offset, self.colours)
 
-    def stretched(self, factors: Point) -> "Solid":
+    def stretched(self, factors: Point) -> Solid:
         """The same solid scaled along x, y and z."""
         return Solid(self.triangles * factors, self.colours)
 
-    def turned(self, degrees: float, axis: int = 1) -> "Solid":
+    def turned(self, degrees: float, axis: int = 1) -> Solid:
         """The same solid turned about x (0), y (1) or z (2)."""
         cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
         matrix = np.roll([[1, 0, 0], [0, cos, -sin], [0, sin, cos]], (axis, axis), (0, 1))

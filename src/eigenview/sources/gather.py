@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -16,14 +16,14 @@ from eigenview.files.video import is_film
 from eigenview.sources import folder, limits, manifest
 from eigenview.sources.views import Reading, StanceKey, View, Views, clean_name
 
-Source: TypeAlias = "str | PathLike[str] | np.ndarray | Iterable[Image]"
-Axes: TypeAlias = "str | Iterable[str] | Mapping[str, float]"
+type Source = str | PathLike[str] | np.ndarray | Iterable[Image]
+type Axes = str | Iterable[str] | Mapping[str, float]
 
 _RESERVED = ("file", "object", "stance", "mask", "frame")
 
 
 def reading_of(
-    pattern: str | None, numbers: str | None, span: float | None, axes: "Axes | None"
+    pattern: str | None, numbers: str | None, span: float | None, axes: Axes | None
 ) -> Reading:
     """Check the options that say how to read a source. An axis is ``name`` or ``name=period``."""
     if numbers not in (None, "degrees", "frames", "none"):

@@ -40,7 +40,7 @@ class View:
     object: str
     parameters: dict[str, float] = field(default_factory=dict)
     stance: str = ""
-    mask: "Image | None" = None
+    mask: Image | None = None
     frame: float | None = None
     turn: int = 0
     doubt: float = 0.0

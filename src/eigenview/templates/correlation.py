@@ -45,7 +45,7 @@ class Correlator:
         if self._mask is not None:
             summed = *planes, np.sum(planes**2, axis=0)
             sums = np.array([_back(_times(cv2.dft(each), self._mask)) for each in summed])
-        products, *others = map(_times, map(cv2.dft, planes), self._spectra)
+        products, *others = map(_times, map(cv2.dft, planes), self._spectra, strict=True)
         for other in others:
             products += other
         products = _back(products)

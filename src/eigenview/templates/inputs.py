@@ -17,7 +17,7 @@ def read_image(image: Image, *, bgr: bool) -> np.ndarray:
 
 
 def read_template(
-    template: Image, mask: "Image | None", *, bgr: bool
+    template: Image, mask: Image | None, *, bgr: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """A template's pixels, and booleans for those that count. Its alpha is its mask."""
     pixels = images.read(template, bgr=bgr)

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from math import ceil, isfinite, log, pi, radians, tan
-from typing import TypeAlias
 
 import numpy as np
 
 from eigenview.core.errors import OptionError
 from eigenview.imaging.registration.align import ANGLE, FREEDOMS, SCALE, SHEAR, STRETCH
 
-Range: TypeAlias = float | Sequence[float]
+type Range = float | Sequence[float]
 
 _ALLOWED = {"angles": (-720, 720), "scales": (0.02, 50), "skews": (-45, 45)}
 
@@ -38,7 +37,7 @@ def stops(limits: np.ndarray, step: float) -> np.ndarray:
 def _checked(name: str, value: Range) -> tuple[float, float]:
     try:
         low, high = np.broadcast_to(np.asarray(value, float), 2).tolist()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise OptionError(f"{name} must be one number or (low, high), not {value!r}.") from None
     least, most = _ALLOWED[name]
     if not (least <= low <= most and least <= high <= most):

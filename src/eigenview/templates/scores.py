@@ -24,7 +24,7 @@ def score_map(
     image: Image,
     measure: str = "ncc",
     *,
-    mask: "Image | None" = None,
+    mask: Image | None = None,
     bgr: bool = False,
 ) -> np.ndarray:
     """The score of each whole placement, as float64 indexed by its ``[top, left]``.
@@ -60,7 +60,7 @@ def score_map(
     if measure == "ncc":
         inputs.refuse_flat(patch[counted])
 
-    down, across = map(_step, shape, counted.shape)
+    down, across = map(_step, shape, counted.shape, strict=True)
     score: Callable[[np.ndarray, np.ndarray], None]
     if measure in ("sad", "max"):
         down, across = min(down, 32), shape[1]

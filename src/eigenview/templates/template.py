@@ -48,7 +48,7 @@ class Template:
         angles: Range = (0, 360),
         scales: Range = (0.8, 1.25),
         skews: Range = 0,
-        mask: "Image | None" = None,
+        mask: Image | None = None,
         bgr: bool = False,
     ) -> None:
         self._limits, self._bgr = limits_of(angles, scales, skews), bgr
@@ -144,7 +144,7 @@ def find(
     angles: Range = (0, 360),
     scales: Range = (0.8, 1.25),
     skews: Range = 0,
-    mask: "Image | None" = None,
+    mask: Image | None = None,
     threshold: float | None = None,
     overlap: float = 0.5,
     bgr: bool = False,

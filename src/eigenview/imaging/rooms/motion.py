@@ -17,7 +17,7 @@ def levelled(stack: np.ndarray, where: np.ndarray) -> np.ndarray:
     """Pictures brought to one exposure and colour balance, as some still pixels show those."""
     samples = stack[:, where][:, ::5] + BLACK
     gains = np.median(samples / np.median(samples, axis=0), axis=1)
-    return np.array(list(map(exposed, stack, gains)))
+    return np.array(list(map(exposed, stack, gains, strict=True)))
 
 
 def noise_of(stack: np.ndarray) -> float:
@@ -54,7 +54,7 @@ def turning(changes: np.ndarray) -> np.ndarray:
     counts = changes.sum(axis=0)
     busy = counts >= min(len(changes) // 4 + 1, 3)
     count, things, boxes, _ = cv2.connectedComponentsWithStats(grown(busy, _NEAR).astype(np.uint8))
-    areas = np.array([np.bincount(things[each], minlength=count) for each in changes])
+    areas = np.array([np.bincount(things[each].astype(int), minlength=count) for each in changes])
     usual = np.mean(areas**0.25, axis=0) ** 4  # changing often counts for more than changing much
     edges = np.zeros(count)
     for edge in (things[0], things[-1], things[:, 0], things[:, -1]):

@@ -50,7 +50,7 @@ def main_pieces(solid: np.ndarray, zone: np.ndarray, body: np.ndarray | None = N
     count, pieces = cv2.connectedComponents(solid.astype(np.uint8))
     inside = np.bincount(pieces[zone], minlength=count)
     inside[0] = 0
-    mostly = 2 * inside > np.bincount(pieces.ravel())
+    mostly = 2 * inside > np.bincount(pieces.ravel().astype(int))
     solid = ((inside > _SPECK * inside.max()) & (mostly | (inside == inside.max())))[pieces]
     count, gaps = cv2.connectedComponents((~solid).astype(np.uint8), connectivity=4)
     areas = np.bincount(gaps.ravel(), minlength=count)

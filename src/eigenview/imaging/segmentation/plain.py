@@ -31,7 +31,7 @@ def has_smooth_backdrop(picture: Picture) -> bool:
     plain, _, cells = _look_round(picture.against_plain())
     border = np.concatenate([cells[:, [0, -1]], cells[:, :, [0, -1]].transpose(0, 2, 1)], axis=1)
     rough = np.abs(np.diff(border.astype(int))).max(axis=0) > _ROUGH
-    return plain and rough.mean() <= _MOST_ROUGH
+    return plain and float(rough.mean()) <= _MOST_ROUGH
 
 
 def plain_colour(pixels: np.ndarray) -> np.ndarray | None:
