@@ -20,7 +20,8 @@ print(twice(), len(twice.stats.cache_hits))
 
 
 @pytest.fixture
-def package(tmp_path):
+def package(tmp_path, monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)  # the tests look beside the source
     root = tmp_path / "eigenview"
     (root / "core").mkdir(parents=True)
     shutil.copy(compiled.__file__, root / "core")
