@@ -24,8 +24,7 @@ def silent(task: str, done: int, total: int) -> None:
 
 def cores() -> int:
     """How many cores this process may use."""
-    usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-    return len(usable) or os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def in_order[Item, Result](
