@@ -24,6 +24,7 @@ from .learning.settings import Settings as Settings
 from .model.model import Model as Model
 from .presets.entry import learn as learn
 from .presets.entry import load as load
+from .recognition.findings import Defect as Defect
 from .recognition.match import Match as Match
 from .reporting.drawing import draw as draw
 from .reporting.report import Report as Report

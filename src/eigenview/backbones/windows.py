@@ -8,6 +8,7 @@ import numpy as np
 from eigenview.imaging.crops import Crop
 from eigenview.imaging.regions import Geometry
 from eigenview.imaging.scene import Picture
+from eigenview.imaging.warps import composed, cut_out, from_corner, turn
 from eigenview.learning.settings import Settings
 from eigenview.recognition.observation import Observation
 
@@ -39,7 +40,7 @@ class Framing:
     def of_view(self, crop: Crop, geometry: Geometry, rotation: float) -> Window:
         """That of a learned view, turned back by so many degrees."""
         to_frame = self._to_frame(geometry, rotation, None, stretched=self._cropped)
-        to_crop = cv2.invertAffineTransform(crop.to_frame()) @ np.vstack([to_frame, (0, 0, 1)])
+        to_crop = composed(cv2.invertAffineTransform(crop.to_frame()), to_frame)
         pixels = self._cut(crop.pixels(self._channels), to_crop, cv2.BORDER_REPLICATE)
         matte = self._cut(crop.matte(), to_crop, cv2.BORDER_CONSTANT)[:, :, 0]
         return Window(pixels, matte, np.zeros_like(matte))
@@ -50,9 +51,9 @@ class Framing:
         to_frame = self._to_frame(
             observation.geometry, rotation, observation.unwarp, stretched=outline.matte is None
         )
-        to_picture = _from(to_frame, *picture.origin)
+        to_picture = from_corner(to_frame, *picture.origin)
         pixels = self._cut(picture.pixels, to_picture, cv2.BORDER_REPLICATE)
-        to_outline = _from(to_frame, outline.left, outline.top)
+        to_outline = from_corner(to_frame, outline.left, outline.top)
         matte, hidden = (
             usual if plane is None else self._cut(plane, to_outline, cv2.BORDER_CONSTANT)[:, :, 0]
             for plane, usual in ((outline.matte, ~none), (outline.hidden, none))
@@ -63,7 +64,7 @@ class Framing:
         self, geometry: Geometry, rotation: float, unwarp: np.ndarray | None, *, stretched: bool
     ) -> np.ndarray:
         """The affine map, 2 x 3, from a window's pixels to the frame's."""
-        linear = cv2.getRotationMatrix2D((0, 0), rotation, 1)[:, :2]
+        linear = turn(rotation)
         if unwarp is not None:
             linear = unwarp @ linear
         if stretched:
@@ -74,14 +75,4 @@ class Framing:
         )
 
     def _cut(self, source: np.ndarray, to_source: np.ndarray, border: int) -> np.ndarray:
-        """Sample finely enough to skip no pixel, and then take means."""
-        factor = max(round(float(np.linalg.norm(to_source[:, :2], 2)) + 0.25), 1)
-        shift = (1 / factor - 1) / 2
-        finer = to_source @ [[1 / factor, 0, shift], [0, 1 / factor, shift], [0, 0, 1]]
-        size, flags = self._size, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        large = cv2.warpAffine(source, finer, (factor * size,) * 2, flags=flags, borderMode=border)
-        return np.atleast_3d(cv2.resize(large, (size, size), interpolation=cv2.INTER_AREA))
-
-
-def _from(to_frame: np.ndarray, left: int, top: int) -> np.ndarray:
-    return to_frame - [[0, 0, left], [0, 0, top]]
+        return cut_out(source, to_source, (self._size, self._size), border)

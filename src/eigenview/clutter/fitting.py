@@ -113,9 +113,11 @@ class Fitter:
         conditions, overlay = scene.conditions, one[0]
         work, hidden = self._settled(scene, one)
         matte = work.expected[-1]
-        patches = restored(work, self.bank.geometry["backdrop"][overlay["anchor"]], self._size)
+        backdrop = self.bank.geometry["backdrop"][overlay["anchor"]]
+        patches = restored(work, backdrop, self._size)
         layers = np.column_stack([matte, matte * hidden])
         found = placed(patches, layers, overlay, scene.picture, framed=conditions.framed)
+        found.regions.geometry["backdrop"] = backdrop
         odds = float(log_odds(one, conditions)[0])
         if not conditions.framed:
             odds += for_unseen(work, hidden)

@@ -19,6 +19,9 @@ from eigenview.recognition.request import Request
 if TYPE_CHECKING:
     from eigenview.clutter.fitting import Fitter
 
+_TWO_PARTS, _MOST_PARTS = 1.3, 24  # times the smallest learned area, and the largest
+_SWOLLEN = 1.04  # a defective part of this scale may have a small neighbour for its defect
+
 
 class Clutter:
     """A search, and a retry for objects that stand in clutter or are partly hidden.
@@ -68,13 +71,47 @@ class Clutter:
                 return attempt
         return self._as_hidden(pipeline, attempt, request) if request.occlusion else attempt
 
+    def apart(self, pipeline: Pipeline, attempt: Attempt, request: Request) -> Attempt:
+        """A retry that takes regions apart, where they may be several objects that touch."""
+        picture, decisions = attempt.found.picture, dict(attempt.decisions)
+        for i, whole in attempt.decisions.items():
+            if self._may_be_several(whole, picture):
+                from eigenview.clutter.touching import as_several
+
+                region = attempt.observations[i]
+                parts = as_several(self._fitter, pipeline, picture, region, request, self._settings)
+                if parts:
+                    del decisions[i]
+                    free = max([len(attempt.observations), *decisions]) + 1
+                    decisions |= dict(enumerate(parts, free))
+        if decisions.keys() == attempt.decisions.keys():
+            return attempt
+        by_area = sorted(decisions.items(), key=lambda each: -each[1].observation.geometry.area)
+        return attempt._replace(decisions=dict(by_area))
+
+    def _may_be_several(self, whole: Decision, picture: Picture) -> bool:
+        """Only at about the learned size, which cropped views do not have."""
+        outline, area = whole.observation.outline, whole.observation.geometry.area
+        swollen = whole.status == "defective" and whole.scale > _SWOLLEN
+        if not (swollen or whole.object is None) or outline.matte is None or picture.detection:
+            return False
+        least, most = self._areas
+        return _TWO_PARTS * least < area < _MOST_PARTS * most and has_plain_backdrop(picture)
+
+    @cached_property
+    def _areas(self) -> tuple[float, float]:
+        framed = self._has_outlines and any(each.frame for each in self._cache.appearances)
+        areas = self._record.regions.geometry["area"] * framed
+        return float(areas.min()), float(areas.max())
+
     def _as_hidden(self, pipeline: Pipeline, attempt: Attempt, request: Request) -> Attempt:
         from eigenview.clutter.occlusion import as_partly_hidden
         from eigenview.clutter.precedence import better_of
 
         picture, decisions = attempt.found.picture, dict(attempt.decisions)
         for i, plain in attempt.decisions.items():
-            if plain.status != "ok" and plain.observation.geometry.area:
+            whole = i < len(attempt.observations)  # and not a piece that was taken apart
+            if whole and plain.status != "ok" and plain.observation.geometry.area:
                 region, cropped = attempt.observations[i], self._settings.cropped
                 if hidden := as_partly_hidden(
                     self._fitter, pipeline, picture, region, request, cropped=cropped

@@ -70,6 +70,11 @@ class TableCamera:
         pixels = cv2.projectPoints(seen.reshape(-1, 3), still, still, *self._lens)[0]
         return pixels.reshape(*seen.shape[:-1], 2)
 
+    def pixel_size(self, pixel: Any) -> float:
+        """The side, in millimetres, of a square with the area that a pixel covers of the table."""
+        here, *beside = self.on_table(np.add(pixel, [(0.0, 0.0), (1.0, 0.0), (0.0, 1.0)]))
+        return float(abs(np.linalg.det(beside - here)) ** 0.5)
+
     def on_table(self, pixels: Any) -> np.ndarray:
         """The table's points, ``(..., 2)``, that appear at some pixels."""
         import cv2

@@ -13,6 +13,7 @@ MOST_ORDER = 360
 
 # How a region was fitted: by the manifolds, or by overlays under these options.
 Fitting = Literal["plain", "occlusion", "search", "search with occlusion"]
+Tuned = Literal[Fitting, "inspection"]
 
 
 @dataclass(frozen=True)
@@ -70,13 +71,13 @@ class Cell:
         zeros: At most one for each stance.
         symmetries: The order that was declared for an object: 1 for none, and 0 for round.
         camera: Where the camera stands over the table.
-        tuned: For each way of fitting that was tuned, its factors.
+        tuned: For each way of fitting that was tuned, its factors; and those of inspection.
     """
 
     zeros: tuple[Zero, ...] = ()
     symmetries: dict[str, int] = field(default_factory=dict)
     camera: TableCamera | None = None
-    tuned: dict[Fitting, Factors] = field(default_factory=dict)
+    tuned: dict[Tuned, Factors] = field(default_factory=dict)
 
     @property
     def reach(self) -> float:
@@ -89,6 +90,11 @@ class Cell:
         if name in own.objects:
             return own
         return plain.cautious() if name in plain.objects else Factors()
+
+    def anomaly_reach(self, name: str) -> float:
+        """What tuning multiplies one object's threshold for "defective" by."""
+        tuned = self.tuned.get("inspection", Factors())
+        return tuned.reach if name in tuned.objects else 1.0
 
     def of_stances(self, stances: set[StanceKey]) -> Self:
         """Without what concerns other objects."""

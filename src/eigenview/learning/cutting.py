@@ -80,7 +80,8 @@ class Cutter:
         self._finder = finder
         self.assumed: dict[str, list[str]] = defaultdict(list)
         extras = keeps_extras(settings)
-        self._budget = (GENEROUS if settings.rotations else USUAL) if extras else None
+        budget = GENEROUS if settings.rotations or settings.fixed else USUAL
+        self._budget = budget if extras else None
         self._surveys = extras and not settings.cropped and settings.threshold is None
 
     def stills(self, views: list[View]) -> list[Cut]:

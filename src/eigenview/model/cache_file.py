@@ -25,7 +25,7 @@ from eigenview.learning.symmetry import Symmetry
 from eigenview.sources.views import StanceKey
 
 # Raise this whenever the same record would give another cache; saved ones are then rebuilt.
-STAMP = 5
+STAMP = 6
 
 Number = Annotated[float, Meta(gt=-1e10, lt=1e10)]
 _Side = Annotated[int, Meta(gt=0, lt=1 << 31)]

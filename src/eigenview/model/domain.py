@@ -41,7 +41,7 @@ class Domain[Learned: Spaces](ABC):
     Attributes:
         settings: The model's.
         own_features: The user's features that those name.
-        offers: Which of "search", "occlusion" and "calibrate" it has parts for.
+        offers: Which of "search", "occlusion", "inspect" and "calibrate" it has parts for.
     """
 
     settings: Settings

@@ -34,6 +34,7 @@ from eigenview.learning.settings import Settings
 from eigenview.model import storage
 from eigenview.model.domain import Domain, Spaces
 from eigenview.recognition.decision import Decision
+from eigenview.recognition.findings import check_inspection
 from eigenview.recognition.match import Match
 from eigenview.recognition.pipeline import Pipeline
 from eigenview.recognition.request import (
@@ -137,10 +138,13 @@ class Model:
 
     def request(self, options: LookOptions) -> Request:
         """Check some options of ``recognize``, for its pipeline."""
-        for name in ("search", "occlusion"):
+        for name in ("search", "occlusion", "inspect"):
             if options.get(name) and name not in self.domain.offers:
                 raise OptionError(f"{name} is for rigid objects, and this model is not of those.")
-        return Request.of(self.settings, options, self.record.bits)
+        request = Request.of(self.settings, options, self.record.bits)
+        if options.get("inspect") or request.min_defect:
+            check_inspection(self.record, self.settings, request.min_defect)
+        return request
 
     @checked
     def recognize(self, image: Image, **options: Unpack[RecognizeOptions]) -> list[Match]:
@@ -163,6 +167,9 @@ class Model:
                 if it has no usable backdrop.
             scales: Their sizes in a search, against the learned ones. By default, at least 0.6
                 to 1.7.
+            inspect: Whether to look for defects. By default, only under a fixed camera.
+            min_defect: The length of the smallest defect that matters: in pixels, or as text
+                such as ``"0.5mm"`` if the camera is calibrated. It turns inspection on.
 
         Returns:
             A match for each object, largest first, or ``[]`` if there is none. With ``boxes`` or

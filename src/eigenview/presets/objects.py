@@ -11,6 +11,7 @@ from eigenview.faces.features import faces
 from eigenview.imaging.features.builtin import BUILT_IN, Describe
 from eigenview.imaging.regions import Regions
 from eigenview.imaging.segmentation.finders import Finder, OnBackdrop, WholeImage
+from eigenview.inspection.inspector import Inspector
 from eigenview.learning.advice import Advice
 from eigenview.learning.cache import Cache, Job
 from eigenview.learning.cutting import Cut, Cutter
@@ -36,7 +37,7 @@ from eigenview.recognition.second_look import SecondLook, without_backdrop
 class RigidObjects(Domain[Cache]):
     """Things that look the same whenever they are seen from the same side, in the same light."""
 
-    offers = frozenset({"search", "occlusion", "calibrate"})
+    offers = frozenset({"search", "occlusion", "inspect", "calibrate"})
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,8 +61,9 @@ class RigidObjects(Domain[Cache]):
             aligners=aligners,
             checks=arc_checks(cache) if settings.align else [],
             judge=Judge(entries, geometry, RIGID_ODDS),
-            retries=[second_look, clutter.retry, without_backdrop],
+            retries=[second_look, clutter.apart, clutter.retry, without_backdrop],
             search=clutter.search,
+            inspect=Inspector(record, cache, settings),
             refiners=refiners,
         )
         return in_cell(plain, record, cache, entries, settings)
@@ -83,10 +85,18 @@ class RigidObjects(Domain[Cache]):
         return without_blanks(cuts, cutter.assumed)
 
     def build(self, record: Record, job: Job) -> Cache:
-        return Cache.build(record, self.settings, self.extractor, job)
+        return Cache.build(self._with_symmetries(record), self.settings, self.extractor, job)
 
     def updated(self, cache: Cache, record: Record, changed: Mapping[str, int], job: Job) -> Cache:
+        record = self._with_symmetries(record)
         return cache.updated(record, changed, self.settings, self.extractor, job)
+
+    def _with_symmetries(self, record: Record) -> Record:
+        if not (self.settings.fixed and (self.settings.rotations or "rotation" in record.periods)):
+            return record
+        from eigenview.inspection.symmetries import with_symmetries  # it loads OpenCV
+
+        return with_symmetries(record, self.settings)
 
     def advice(self, record: Record, cache: Cache) -> Advice:
         return Advice.of(record, cache, twins_of(cache))

@@ -42,6 +42,7 @@ class Decision(Value, frozen=True):
     def match(self) -> Match:
         """The answer, as the user gets it. This is the one place where a Match is made."""
         entry, observation = self.entry, self.observation
+        findings = observation.findings
         fields = {
             "status": self.status,
             "reason": self.reason,
@@ -59,9 +60,12 @@ class Decision(Value, frozen=True):
             "visible": observation.visible,
             "period": entry.period,
             "place": self.place,
+            "anomaly": findings and findings.anomaly,
+            "defects": list(findings.defects) if findings else [],
             "normalised_distance": observation.normalised_distance,
             "_outline": observation.outline,
             "_shape": observation.shape,
+            "_findings": findings,
         }
         # A frozen dataclass sets its fields one by one, which takes a twentieth of a quick answer.
         match = Match.__new__(Match)

@@ -17,6 +17,7 @@ from eigenview.recognition.reasons import Reason
 _WORST_FIRST: tuple[Status, ...] = get_args(Status)
 _UNMEASURED = TURN / 2  # the uncertainty of an axis along which the views never differed
 _by_distance = attrgetter("distance")
+_NO_NAME = ("look_alike", "faint")  # doubts that leave it open what would be defective
 _BORDERLINE = 1.2  # of the threshold
 _FAINT = 0.93  # of it; the false names of searches in real and pasted clutter had misfits above
 _ONE_IN_TEN = 1 / 9  # as odds; a 90% interval must take in a pose that is likelier
@@ -83,7 +84,8 @@ class Judge:
             name, confidence = None, confidence if geometry.area else 0.0
         if objection := observation.objection:
             name, confidence = None, min(confidence, objection.confidence)
-            if _WORST_FIRST.index(objection.status) < _WORST_FIRST.index(status):
+            worse = _WORST_FIRST.index(objection.status) < _WORST_FIRST.index(status)
+            if worse or status == "defective":  # only what has a name can be that
                 status, reason = objection.status, objection.reason
 
         position, scale = entry.located(best, observation)
@@ -114,6 +116,13 @@ class Judge:
         if any(geometry.contacts) and self._is_cut(entry, geometry, known=known):
             # The part that is missing explains why an object only resembles a learned one.
             return "cut" if known or cause else "unknown", "cut"
+        if (
+            known
+            and observation.findings
+            and observation.findings.defects
+            and doubt not in _NO_NAME
+        ):
+            return "defective", "defective"
         if known:
             return "ambiguous" if doubt else "ok", doubt
         if excess < _BORDERLINE and cause != "camera_height":

@@ -7,9 +7,10 @@ import numpy as np
 
 from eigenview.files.html import card
 from eigenview.imaging.regions import Outline
+from eigenview.recognition.findings import Defect, Findings
 from eigenview.recognition.reasons import Reason
 
-Status = Literal["not_a_face", "unknown", "cut", "ambiguous", "ok"]
+Status = Literal["not_a_face", "unknown", "cut", "defective", "ambiguous", "ok"]
 
 
 class Alternative(NamedTuple):
@@ -25,8 +26,8 @@ class Match:
     """One region of a picture, and what it was taken for. It cannot be changed.
 
     Attributes:
-        status: The first that applies of "not_a_face", "unknown", "cut", "ambiguous" and "ok"
-            (safe to act on).
+        status: The first that applies of "not_a_face", "unknown", "cut", "defective",
+            "ambiguous" and "ok" (safe to act on).
         reason: Why it is not "ok", as a short code such as "no_backdrop"; otherwise None.
         object: The name whenever it is sure, even if the pose is not; otherwise None.
         nearest: The closest learned name, even for a stranger. The fields below describe it.
@@ -44,6 +45,8 @@ class Match:
         period: After how many degrees it looks the same: 360, less if it is symmetric, 0 if it is
             round, and None if it was not learned turning.
         place: The position in millimetres on the table, if the camera is calibrated there.
+        anomaly: With inspection, the worst local difference; 1 is the threshold. Otherwise None.
+        defects: The places where inspection found a difference over that, worst first.
         normalised_distance: The distance over its threshold. Above the tolerance, it is "unknown".
     """
 
@@ -63,9 +66,12 @@ class Match:
     visible: float
     period: float | None
     place: tuple[float, float] | None
+    anomaly: float | None
+    defects: list[Defect]
     normalised_distance: float = field(repr=False, compare=False)
     _outline: Outline = field(repr=False, compare=False)
     _shape: tuple[int, int] = field(repr=False, compare=False)  # the picture's height and width
+    _findings: Findings | None = field(repr=False, compare=False)
 
     @property
     def pose(self) -> float | None:
@@ -86,6 +92,11 @@ class Match:
         """Those of them that were judged hidden."""
         return self._in_picture(self._outline.hidden)
 
+    @property
+    def anomaly_map(self) -> np.ndarray | None:
+        """With inspection, each pixel's anomaly: float32, of the picture's height and width."""
+        return None if self._findings is None else self._findings.in_frame(self._shape)
+
     def _in_picture(self, matte: np.ndarray | None) -> np.ndarray:
         mask, left, top = np.zeros(self._shape, bool), self._outline.left, self._outline.top
         if matte is not None:
@@ -96,6 +107,8 @@ class Match:
     def _repr_html_(self) -> str:
         rows = [(a, f"{v:.2f} ± {self.uncertainty[a]:.2f}") for a, v in self.parameters.items()]
         rows += [("nearest", self.nearest), ("confidence", f"{self.confidence:.1%}")]
+        if self.anomaly is not None:
+            rows.append(("anomaly", f"{self.anomaly:.2f}"))
         if self.reason:
             rows.insert(0, ("reason", self.reason))
         title = f"{self.status}: {self.object}" if self.object else self.status
@@ -104,8 +117,9 @@ class Match:
     def to_dict(self) -> dict[str, Any]:
         """The fields that its ``repr`` shows, and the pose, as values that JSON can hold."""
         values = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
-        alternatives = [each._asdict() for each in self.alternatives]
-        return values | {"pose": self.pose, "alternatives": alternatives}
+        for name in ("alternatives", "defects"):
+            values[name] = [each._asdict() for each in values[name]]
+        return values | {"pose": self.pose}
 
 
 def status_with_reason(match: Match) -> str:

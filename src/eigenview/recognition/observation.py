@@ -8,6 +8,7 @@ import numpy as np
 from eigenview.core.records import Value
 from eigenview.imaging.regions import Geometry, Outline
 from eigenview.learning.adjustments import Fitting
+from eigenview.recognition.findings import Findings
 from eigenview.recognition.match import Status
 from eigenview.recognition.reasons import Reason
 
@@ -65,6 +66,7 @@ class Observation(Value, frozen=True):
         scale_doubt: Adds to the error to expect in the logarithm of its size, likewise.
         unwarp: If aligning warped it, the 2 x 2 map from its square's axes back to the frame's.
         fitting: How the fits were found, which says whose tuning they have.
+        findings: What inspection found, once it has looked.
     """
 
     geometry: Geometry
@@ -82,6 +84,7 @@ class Observation(Value, frozen=True):
     scale_doubt: float = 0.0
     unwarp: np.ndarray | None = None
     fitting: Fitting = "plain"
+    findings: Findings | None = None
 
     @property
     def normalised_distance(self) -> float:

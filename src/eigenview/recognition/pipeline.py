@@ -1,4 +1,4 @@
-"""The pipeline: find, describe, match, align, decide, refine.
+"""The pipeline: find, describe, match, align, decide, inspect, refine.
 
 A model composes its pipeline once, from parts. It keeps no state between calls, so threads may
 share it.
@@ -40,6 +40,8 @@ Check = Callable[["Pipeline", Observation], Observation]
 Retry = Callable[["Pipeline", Attempt, Request], Attempt]
 # Finds and fits objects in one step, where there are no outlines to go by.
 Search = Callable[["Pipeline", Picture, Request], list[Decision]]
+# Compares each decided region of a picture with good parts, and has it judged again.
+Inspect = Callable[["Pipeline", Picture, list[Decision], Request], list[Decision]]
 # Restates a position, angles or error bars. It never changes a status or a name.
 Refiner = Callable[[Decision], Decision]
 
@@ -56,6 +58,7 @@ class Pipeline:
     judge: Judge
     retries: Sequence[Retry] = ()
     search: Search | None = None
+    inspect: Inspect | None = None
     refiners: Sequence[Refiner] = ()
 
     def recognise(self, query: Query, request: Request) -> list[Decision]:
@@ -123,11 +126,14 @@ class Pipeline:
     def decide_all(
         self, found: Found, observations: list[Observation], request: Request
     ) -> dict[int, Decision]:
-        """Align and decide on the regions of a picture that are to be reported."""
+        """Align, decide on and inspect the regions of a picture that are to be reported."""
         decisions = {}
         for i in (0,) if len(observations) == 1 else _wholes_or_pieces(observations, request):
             decisions[i] = self.decide(self.align(found, i, observations[i]), request)
-        return decisions
+        if not request.inspect:
+            return decisions
+        inspected = self.inspected(found.picture, list(decisions.values()), request)
+        return dict(zip(decisions, inspected, strict=True))
 
     def align(self, found: Found, which: int, observation: Observation) -> Observation:
         """One region's observation, with what changed since learning undone."""
@@ -140,6 +146,14 @@ class Pipeline:
         for check in self.checks:
             observation = check(self, observation)
         return self.judge.decide(observation, request.tolerance)
+
+    def inspected(
+        self, picture: Picture, decisions: list[Decision], request: Request
+    ) -> list[Decision]:
+        """The decisions on a picture, with what inspection finds if that is wanted."""
+        if request.inspect and self.inspect:
+            return self.inspect(self, picture, decisions, request)
+        return decisions
 
     def refine(self, decision: Decision) -> Decision:
         """A decision in the user's own terms."""
@@ -161,12 +175,12 @@ class Pipeline:
             found, observations, decisions = retry(
                 self, Attempt(found, observations, decisions), request
             )
-        return list(decisions.values())
+        return self.inspected(found.picture, list(decisions.values()), request)
 
     def _searched(self, search: Search, found: Found, request: Request) -> list[Decision]:
         """What a search finds. A detection is searched only as a retry, if it gets no name."""
         if found.picture.detection is None:
-            return search(self, found.picture, request)
+            return self.inspected(found.picture, search(self, found.picture, request), request)
         return self.cascade(found, self.observe([found])[0], request)
 
 

@@ -10,11 +10,13 @@ Reason = Literal[
     "no_backdrop",
     "cut",
     "wrong_size",
+    "defective",
     "differs",
     "camera_height",
     "borderline",
     "too_far",
     "look_alike",
+    "covered",
     "past_arc",
     "pose_unsure",
     "faint",
@@ -39,6 +41,11 @@ REMEDIES: dict[Reason, str] = {
         "It looks like a learned object, but not at the learned size. If the camera or its "
         "resolution has changed, put it back, or learn again."
     ),
+    "defective": (
+        "It differs from the good parts in places, which --draw shows. If it is good, add "
+        "pictures like this one with `eigenview add --repeated extend`, state --min-defect, or "
+        "refit the threshold with `eigenview tune`."
+    ),
     "differs": (
         "It looks like a learned object, but not closely enough everywhere. If something covers "
         "it, use --occlusion. If it is a variant, learn that too, with `eigenview add`."
@@ -56,6 +63,10 @@ REMEDIES: dict[Reason, str] = {
         "hidden, use --occlusion. Otherwise `eigenview recognize --explain` shows what differs."
     ),
     "look_alike": "Two learned objects fit about as well. Show a side on which they differ.",
+    "covered": (
+        "Another part lies on it. Take that one first, or use --occlusion if what is in view "
+        "will do."
+    ),
     "past_arc": (
         "It is seen from outside the learned range. Add views from this side with "
         "`eigenview add --repeated extend`."

@@ -14,6 +14,7 @@ from eigenview.imaging.regions import Geometry
 from eigenview.imaging.scene import Scene, SceneOptions
 from eigenview.learning.adjustments import Fitting
 from eigenview.learning.settings import Settings
+from eigenview.recognition.findings import Length
 
 
 class RegionOptions(SceneOptions, total=False):
@@ -29,6 +30,8 @@ class LookOptions(RegionOptions, total=False):
     occlusion: bool
     search: bool | None
     scales: tuple[float, float] | None
+    inspect: bool | None
+    min_defect: float | str | None
 
 
 class RecognizeOptions(LookOptions, total=False):
@@ -54,6 +57,8 @@ class Request(NamedTuple):
     occlusion: bool
     search: bool | None  # None: only where there is no usable backdrop
     scales: tuple[float, float] | None  # of a search; None leaves them to it
+    inspect: bool = False
+    min_defect: Length | None = None
     followed: Sequence[Geometry] = ()  # where a search is to look, instead of everywhere
 
     @classmethod
@@ -71,9 +76,12 @@ class Request(NamedTuple):
             raise OptionError("A search uses no outline: leave out cropped, background and mask.")
         if scales is not None and (search is False or cropped or not _are_scales(scales)):
             raise OptionError(f"scales is (low, high) of a search, from 0.05 to 20, not {scales}.")
-        for name, value in (("cropped", cropped), ("search", search)):
-            if value not in (None, True, False):
+        for name in ("cropped", "search", "inspect"):
+            if (value := get(name)) not in (None, True, False):
                 raise OptionError(f"{name} must be True or False, not {value!r}.")
+        inspect, least = get("inspect"), get("min_defect")
+        if least is not None and inspect is not None and not inspect:
+            raise OptionError("min_defect is for inspection, which is turned off. Leave one out.")
         return cls(
             scene,
             settings.cropped if cropped is None else bool(cropped),
@@ -81,6 +89,8 @@ class Request(NamedTuple):
             bool(get("occlusion")),
             None if search is None else bool(search),
             None if scales is None else (float(scales[0]), float(scales[1])),
+            (settings.fixed or least is not None) if inspect is None else bool(inspect),
+            None if least is None else Length.of("min_defect", least),
         )
 
     @property

@@ -1,0 +1,129 @@
+"""Cover a region with learned views, and share its pixels out between them."""
+
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from eigenview.clutter.agreement import Conditions
+from eigenview.clutter.fitting import Fitter, Scene
+from eigenview.clutter.overlay import warp_of
+from eigenview.clutter.proposals import Sizes
+from eigenview.clutter.thumbnails import FINE
+from eigenview.imaging.registration.pyramid import Pyramid
+from eigenview.imaging.scene import Picture
+
+# These were chosen on the rendered cell.
+_GUESSES = 60  # in all, or so many of each appearance:
+_FEWEST_EACH = 3
+_INSIDE = 0.78  # of a view must lie on the region,
+_OWN = 0.35  # and so much of it on no view that was laid before
+_LEAST_MATCH = 0.5  # the correlation of their edges
+_CLEARLY_NEARER = 0.6  # in colour, for a view to be the upper one where two overlap
+_FRINGE = 0.05  # of a view's side, by which its outline may be off
+_LEAST_REST = 0.4  # of the smallest learned area; less is a burr or a shadow, and no part
+
+
+class Piece(NamedTuple):
+    """One part of a region. Each array is of the picture's size.
+
+    Attributes:
+        own: True on its pixels, hidden ones too,
+        hidden: and on those that another part may cover.
+        expected: Its learned colours, if it is a learned part.
+    """
+
+    own: np.ndarray
+    hidden: np.ndarray
+    expected: np.ndarray | None
+
+
+class _Laid(NamedTuple):
+    """An overlay at the picture's own size."""
+
+    inside: np.ndarray
+    colours: np.ndarray
+    side: float
+
+
+def pieces_of(
+    fitter: Fitter, picture: Picture, region: np.ndarray, scales: tuple[float, float]
+) -> list[Piece]:
+    """The parts that make up a region, which is a mask of a picture, at these sizes."""
+    laid = _covering(fitter, picture, region, scales)
+    if not laid:
+        return []
+    mattes = [each.inside for each in laid]
+    mattes += _rests(region, laid, _LEAST_REST * fitter.bank.geometry["area"].min())
+    gaps = np.array(
+        [cv2.distanceTransform((~each).view(np.uint8), cv2.DIST_L2, 3) for each in mattes]
+    )
+    nearest, pieces = gaps.argmin(axis=0), []
+    for i, matte in enumerate(mattes):
+        own, hidden = region & (matte | (nearest == i)), np.zeros_like(region)
+        if i >= len(laid):
+            pieces.append(Piece(own, hidden, None))
+            continue
+        for other in (each for each in laid if each is not laid[i]):
+            if (shared := matte & other.inside).any():
+                ours, theirs = (_difference(picture, each, shared) for each in (laid[i], other))
+                hidden |= shared & (ours >= _CLEARLY_NEARER * theirs)
+        pieces.append(Piece(own | hidden, hidden, laid[i].colours))
+    return pieces
+
+
+def _covering(
+    fitter: Fitter, picture: Picture, region: np.ndarray, scales: tuple[float, float]
+) -> list[_Laid]:
+    """Lay the best views first. Edges decide, since one part's outline may well fit in another."""
+    bank, pyramid = fitter.bank, Pyramid(picture.pixels)
+    scene = Scene(picture, pyramid, Conditions(framed=True, occluded=True), "occlusion")
+    sizes = Sizes(scales[0] * bank.sides.min(), scales[1] * bank.sides.max(), scales)
+    sought = np.arange(len(bank.appearances))
+    most = max(_GUESSES // len(sought), _FEWEST_EACH)
+    overlays = fitter.fitted(
+        scene, fitter.proposer.anywhere(pyramid, sizes, sought, most, occluded=True)
+    )
+    overlays = overlays[sizes.allow(overlays["side"] / bank.sides[overlays["anchor"]])]
+    overlays = overlays[np.argsort(-overlays["match"], kind="stable")]
+    laid, taken = list[_Laid](), np.zeros_like(region)
+    for i in np.flatnonzero(overlays["match"] > _LEAST_MATCH):
+        if _fits(_laid(fitter, overlays[i], picture).inside, region, taken):
+            laid.append(_laid(fitter, fitter.fitted(scene, overlays[i : i + 1], FINE)[0], picture))
+            taken |= laid[-1].inside
+    return laid
+
+
+def _fits(inside: np.ndarray, region: np.ndarray, taken: np.ndarray) -> bool:
+    area, on_region = np.count_nonzero(inside), inside & region
+    return on_region.sum() > _INSIDE * area and (on_region & ~taken).sum() > _OWN * area
+
+
+def _laid(fitter: Fitter, overlay: Any, picture: Picture) -> _Laid:
+    views = fitter.bank.thumbnails.fine[fitter.bank.mixed[overlay["anchor"]]]
+    planes = np.einsum("v,vcp->pc", overlay["weights"], views).astype(np.float32)
+    warp = warp_of(overlay)
+    warp[:, :2] /= FINE
+    warp[:, 2] -= warp[:, :2].sum(axis=1) * (FINE - 1) / 2
+    planes = cv2.warpAffine(
+        np.ascontiguousarray(planes).reshape(FINE, FINE, -1), warp, picture.size
+    )
+    matte = planes[:, :, -1:]
+    colours = planes[:, :, :-1] * (np.float32(255 * overlay["gain"]) / np.maximum(matte, 1))
+    return _Laid(matte[:, :, 0] > 127, colours, overlay["side"])
+
+
+def _rests(region: np.ndarray, laid: list[_Laid], least: float) -> list[np.ndarray]:
+    """What is left of a region, where that is large enough to be an object."""
+    left = region.copy()
+    for each in laid:
+        reach = 2 * round(_FRINGE * each.side) + 1
+        left &= ~cv2.dilate(each.inside.view(np.uint8), np.ones((reach, reach), np.uint8)).view(
+            bool
+        )
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(left.view(np.uint8))
+    return [labels == i for i in range(1, count) if stats[i, cv2.CC_STAT_AREA] > least]
+
+
+def _difference(picture: Picture, laid: _Laid, where: np.ndarray) -> float:
+    return float(np.abs(picture.pixels[where] - laid.colours[where]).mean())
