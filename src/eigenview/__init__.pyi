@@ -17,6 +17,7 @@ from .core.errors import SourceError as SourceError
 from .core.errors import SurroundingsError as SurroundingsError
 from .evaluation.scores import Evaluation as Evaluation
 from .evaluation.scores import evaluate as evaluate
+from .evaluation.sensitivity import sensitivity as sensitivity
 from .evaluation.tuning import Tuning as Tuning
 from .evaluation.tuning import tune as tune
 from .imaging.features.plug_in import Features as Features

@@ -21,6 +21,7 @@ GRID = 8  # patches along a side of a crop
 # The share of the blocks that are run. The last ones tell kinds of thing apart more than things of
 # one kind. Of DINOv2's blocks 6, 9 and 12, the ninth was best on real clutter and on COIL-100.
 _DEPTH = 0.75
+_GRID_PATCHES = 168  # of a picture to inspect; three times as many did worse on the real screws
 _BATCH = 32  # crops, which bounds the memory taken
 _MOST_OTHER_TOKENS = 16  # class, distillation and register tokens, which precede the patches
 _UNUSED = ("pooler", "mask_token")  # parts that a checkpoint may lack
@@ -81,6 +82,17 @@ class Backbone:
         batches = (crops[start : start + _BATCH] for start in range(0, len(crops), _BATCH))
         tokens = np.concatenate([self._run(each)[:, -(GRID**2) :] for each in batches])
         return unit(tokens.reshape(-1, self.width)).reshape(tokens.shape)
+
+    def token_grid(self, pixels: np.ndarray) -> np.ndarray:
+        """The patch tokens of a uint8 picture of any shape: float32 ``(rows, columns, width)``."""
+        import cv2
+
+        (height, width, _), patch = pixels.shape, self.size // GRID
+        step = (height * width / _GRID_PATCHES) ** 0.5
+        rows, columns = (max(round(side / step), 1) for side in (height, width))
+        resized = cv2.resize(pixels, (patch * columns, patch * rows), interpolation=cv2.INTER_AREA)
+        tokens = self._run(np.atleast_3d(resized)[None])[0, -rows * columns :]
+        return unit(tokens).reshape(rows, columns, self.width)
 
     def __call__(self, crops: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """As ``Features``: the sum of each crop's tokens, weighted by how much its mask covers."""

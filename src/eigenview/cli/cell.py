@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import eigenview
-from eigenview.cli.options import Looking, Network, Output, Reading, Scene, Switch, given
+from eigenview.cli.options import Faulty, Looking, Network, Output, Reading, Scene, Switch, given
 from eigenview.cli.saving import editing, save
 from eigenview.cli.terminal import printable, progress_bar, say, table
 from eigenview.core.errors import EigenviewError, OptionError
@@ -111,6 +111,7 @@ def tune(
     source: list[Path],
     /,
     *,
+    faulty: Faulty = None,
     output: Elsewhere = None,
     backbone: Network = None,
     reading: Reading | None = None,
@@ -124,10 +125,10 @@ def tune(
         source: Labelled pictures of known parts and, if there are any, of strangers.
         output: Write the result here, and leave MODEL as it is.
     """
-    with editing(model, output, backbone, source) as (loaded, target):
+    with editing(model, output, backbone, source, faulty) as (loaded, target):
         with progress_bar() as progress:
             tuning = eigenview.tune(
-                loaded, source, progress=progress, **given(reading, scene, looking)
+                loaded, source, faulty=faulty, progress=progress, **given(reading, scene, looking)
             )
         save(tuning.model, target)
     both = tuning.before, tuning.after
@@ -139,6 +140,10 @@ def tune(
         f"{axis} within its interval": [each.coverage.get(axis) for each in both]
         for axis in both[0].coverage
     }
+    if both[0].faults:
+        faults = [each.faults for each in both if each.faults]
+        rows['faulty parts "ok"'] = [each.misses for each in faults]
+        rows['good parts "defective"'] = [each.false_alarms for each in faults]
     table(
         ("on pictures left out", "before", "after"),
         [
@@ -146,3 +151,5 @@ def tune(
             for name, row in rows.items()
         ],
     )
+    if (scores := tuning.before.faults) and scores.auroc is not None:
+        print(f"\nArea under the ROC curve, of faulty parts against good ones: {scores.auroc:.3f}")

@@ -31,7 +31,7 @@ def demo(folder: Path = Path("eigenview-demo"), /) -> None:
     print(f"Learned {', '.join(model.objects)} from {len(model.record.labels)} rendered pictures:")
     print("every 10 degrees, under three lamps. These views are new, and so is the pawn.\n")
     rows = []
-    for file, name, truth, match, _ in scores.outcomes:
+    for file, name, truth, match, *_ in scores.outcomes:
         assert match is not None
         answers = [measured(match, axis) if match.object else "" for axis in ("pose", "light")]
         pose, light = (f"{value:6.1f}" for value in truth.values())

@@ -15,6 +15,10 @@ Network = Annotated[
     str | None,
     Parameter(help="Where the model's backbone is now. A model without one is given this one."),
 ]
+Faulty = Annotated[
+    list[Path] | None,
+    Parameter(help="A folder or manifest of more pictures, which all show faulty parts."),
+]
 Features = Literal["gradients", "pixels"]
 
 
@@ -81,6 +85,8 @@ class Looking:
         search: Look for the objects all over the picture. By default, only if it has no usable
             backdrop.
         scales: Their sizes in a search, against the learned ones. By default, at least 0.6 1.7.
+        inspect: Look for defects. By default, only under a fixed camera.
+        min_defect: The length of the smallest defect that matters: in pixels, or such as 0.5mm.
     """
 
     cropped: Switch = None
@@ -88,6 +94,8 @@ class Looking:
     occlusion: bool | None = None
     search: Switch = None
     scales: tuple[float, float] | None = None
+    inspect: Switch = None
+    min_defect: str | None = None
 
 
 @Parameter(name="*", group=Group("The method", sort_key=3))
@@ -102,7 +110,7 @@ class Method:
         cropped: The pictures are already cut out: do not segment them.
         rotations: Also learn each view at any rotation in the image plane.
         tolerance: Multiplies the threshold for "unknown": lower gives fewer false names.
-        fixed: The camera and its distance never change, so a wrong size is never "ok".
+        fixed: The camera and its distance never change, so a wrong size or a defect is never "ok".
         colour: Use colour. By default, if the pictures have any.
         features: The features of both stages.
         name_features: The features of the universal eigenspace.

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import eigenview
 from eigenview.cli import results, summaries
 from eigenview.cli.cluster import executor_at
-from eigenview.cli.options import Format, Looking, Network, Reading, Scene, given
+from eigenview.cli.options import Faulty, Format, Looking, Network, Reading, Scene, given
 from eigenview.cli.remedies import Remedies, print_reasons, say_commonest
 from eigenview.cli.saving import outputs_beside
 from eigenview.cli.terminal import complain, progress_bar, say, until_interrupted
@@ -145,6 +145,7 @@ def evaluate(
     *,
     json: Format = False,
     csv: Format = False,
+    faulty: Faulty = None,
     backbone: Network = None,
     reading: Reading | None = None,
     scene: Scene | None = None,
@@ -161,7 +162,7 @@ def evaluate(
     with progress_bar() as progress:
         loaded = eigenview.load(model, backbone=backbone, progress=progress)
         scores = eigenview.evaluate(
-            loaded, source, progress=progress, **given(reading, scene, looking)
+            loaded, source, faulty=faulty, progress=progress, **given(reading, scene, looking)
         )
     if json:
         print(dumps(scores.to_dict()))
@@ -169,12 +170,13 @@ def evaluate(
         axes = loaded.axes
         measures = [name for axis in axes for name in (f"true_{axis}", axis, f"{axis}_uncertainty")]
         labels = "source", "true_object", "status", "object", "nearest"
-        results.write_row([*labels, *measures, "reason"])
-        for file, name, truth, m, _ in scores.outcomes:
+        results.write_row([*labels, *measures, "reason", "faulty", "anomaly"])
+        for file, name, truth, m, _, is_faulty in scores.outcomes:
             answer = (m.status, m.object, m.nearest) if m else ("empty", None, None)
             columns = (truth, m.parameters, m.uncertainty) if m else (truth, {}, {})
             values = [each.get(axis) for axis in axes for each in columns]
-            results.write_row([file, name, *answer, *values, m.reason if m else None])
+            last = m and m.reason, "yes" if is_faulty else "no", m and m.anomaly
+            results.write_row([file, name, *answer, *values, *last])
     else:
         summaries.print_evaluation(scores)
         print_reasons(scores)

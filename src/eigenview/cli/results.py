@@ -57,7 +57,8 @@ def csv_printer(axes: Sequence[str]) -> Printer:
         "distance",
     ]
     header += ["x", "y", "width", "height", "position_x", "position_y", "scale", "visible"]
-    header += ["period", "place_x", "place_y", "error", "reason"]
+    header += ["period", "place_x", "place_y", "error", "reason", "anomaly", "defects"]
+    header += [f"defect_{name}" for name in ("x", "y", "width", "height", "area", "area_mm2")]
     write_row(header)
 
     def print_rows(result: Result) -> None:
@@ -79,13 +80,24 @@ def csv_printer(axes: Sequence[str]) -> Printer:
                     *(m.place or (None, None)),
                     None,
                     m.reason,
+                    *_inspection(m),
                 ]
             )
         if not result.matches:
             status = "error" if result.error else "empty"
-            write_row([*result[:2], status, *[None] * (len(header) - 5), result.error, None])
+            cells = {"source": result.source, "frame": result.frame, "status": status}
+            write_row(list(map((cells | {"error": result.error}).get, header)))
 
     return print_rows
+
+
+def _inspection(match: Match) -> list[object]:
+    """The anomaly, the number of defects, and the worst of them."""
+    counted = [match.anomaly, None if match.anomaly is None else len(match.defects)]
+    if not match.defects:
+        return [*counted, *[None] * 6]
+    worst = match.defects[0]
+    return [*counted, *worst.box, worst.area, worst.area_mm2]
 
 
 def table_printer(axes: Sequence[str], sources: Sequence[str], names: Sequence[str]) -> Printer:
@@ -124,6 +136,10 @@ def measured(match: Match, axis: str) -> str:
 
 def _note(match: Match) -> str:
     notes: list[str] = [match.reason] if match.reason else []
+    if match.status == "defective":
+        x, y, width, height = match.defects[0].box
+        more = f" and {len(match.defects) - 1} more" * (len(match.defects) > 1)
+        notes = [f"anomaly {match.anomaly:.1f} at pixel {x + width // 2} {y + height // 2}{more}"]
     if match.stance and match.object:
         notes.append(f"stance {match.stance}")
     if match.place and match.object:

@@ -10,8 +10,11 @@ from eigenview.core.errors import listed
 
 if TYPE_CHECKING:
     from eigenview import Evaluation, Model
+    from eigenview.evaluation.sensitivity import Sensitivity
 
 _BRIEF = 12  # lines of a list, where all of it was not asked for
+_MOST_TRIED = 6  # objects on which spots are planted, since each takes time
+_TO_INSPECT = " Inspection (--fixed) sees smaller ones."
 
 
 def print_model(model: Model, *, json: bool, full: bool) -> None:
@@ -51,7 +54,7 @@ def print_model(model: Model, *, json: bool, full: bool) -> None:
         lines.append(
             f"Look alike, so may be ambiguous: {listed(pairs, len(pairs) if full else 5)}."
         )
-    lines += _cell_lines(model, full=full)
+    lines += _cell_lines(model, full=full) + _sensitivity_lines(model)
     stretches = defaultdict(list)
     for name, stance, axis, start, end in advice.sparse:
         stretches[f"{name} ({stance})" if stance else name, axis].append(f"{start:g} to {end:g}")
@@ -77,6 +80,26 @@ def _without_crops(model: Model) -> list[str]:
     from eigenview.learning.cutting import keeps_extras
 
     return model.record.without_crops() if keeps_extras(model.settings) else []
+
+
+def _smallest_seen(model: Model) -> dict[str, Sensitivity]:
+    from eigenview.evaluation.sensitivity import sensitivity
+
+    names = list(model.objects)
+    return sensitivity(model, names[:: 1 + (len(names) - 1) // _MOST_TRIED])
+
+
+def _sensitivity_lines(model: Model) -> list[str]:
+    def size(seen: Sensitivity) -> str:
+        if seen.millimetres:
+            return f"{seen.millimetres:.2g} mm"
+        return f"{seen.pixels} px" if seen.pixels else "none"
+
+    sizes = [f"{size(seen)} on {name}" for name, seen in _smallest_seen(model).items()]
+    if not sizes:
+        return []
+    status, more = ("defective", "") if model.settings.fixed else ("unknown", _TO_INSPECT)
+    return [f'The smallest clear spot that makes it "{status}": {", ".join(sizes)}.{more}']
 
 
 def _cell_lines(model: Model, *, full: bool) -> list[str]:
@@ -105,8 +128,9 @@ def _cell_lines(model: Model, *, full: bool) -> list[str]:
         lines.append("Calibrated for frames of {} x {}.".format(*cell.camera.frame))
     for fitting, factors in cell.tuned.items():
         others = [name for name in model.objects if name not in factors.objects]
+        status = "defective" if fitting == "inspection" else "unknown"
         lines.append(
-            f'Tuned ({fitting}): the threshold for "unknown" is multiplied by {factors.reach:.2f}'
+            f'Tuned ({fitting}): the threshold for "{status}" is multiplied by {factors.reach:.2f}'
             + (f", but not for {listed(others)}." if others else ".")
         )
     return lines
@@ -150,6 +174,7 @@ def _model_as_dict(model: Model) -> dict[str, Any]:
             key: getattr(advice, key)
             for key in ("twins", "symmetric", "likely_symmetric", "centred")
         },
+        "smallest_seen": {name: each._asdict() for name, each in _smallest_seen(model).items()},
         "without_crops": _without_crops(model),
         "cell": model.record.cell.to_dict(),
     }
@@ -169,6 +194,12 @@ def print_evaluation(scores: Evaluation) -> None:
     if scores.strangers:
         print(f"{scores.strangers} view(s) of strangers")
         print(f"  given a name        {scores.strangers_named:8.2%}")
+    if (faults := scores.faults) and faults.faulty:
+        print(f"{faults.faulty} view(s) of faulty parts")
+        print(f'  missed, as "ok"     {faults.misses:8.2%}')
+        if faults.auroc is not None:
+            print(f"  false alarms        {faults.false_alarms:8.2%} of the good views")
+            print(f"  area under the ROC curve {faults.auroc:.3f}")
     errors = scores.errors | {
         f"{axis}, within the period": error
         for axis, error in scores.errors_in_period.items()

@@ -47,6 +47,10 @@ class Seen(NamedTuple):
             name = model.appearances[observation.fits[0].appearance].object
             misfit = observation.misfit / model.record.cell.factors(fitting, name).reach
             observation = observation.but(fits=list(map(tuned, observation.fits)), misfit=misfit)
+        if findings := observation.findings:
+            name = model.appearances[observation.fits[0].appearance].object
+            anomaly = findings.anomaly / model.record.cell.anomaly_reach(name)
+            observation = observation.but(findings=findings.but(anomaly=anomaly))
         decision = model.pipeline.judge.decide(observation, tolerance)
         return Outcome.of(self.view, model.pipeline.refine(decision).match())
 
@@ -60,7 +64,7 @@ def look_once(
     model of the other half. A search reports what lies within ``widest`` of its threshold.
     """
     names, without = list(model.objects), dict[str, Pipeline]()
-    few = sum(view.object not in model.objects for view in pictures.views) < strangers
+    few = sum(not (v.faulty or v.object in model.objects) for v in pictures.views) < strangers
     if few and len(names) > 1:
         for half in (names[::2], names[1::2]):
             without |= dict.fromkeys(half, model.remove(half).pipeline)
@@ -79,7 +83,7 @@ def look_once(
         except EigenviewError as error:
             raise ImageError(view.blamed(error)) from None
         (decisions,) = others = pipeline.identify([found], request)
-        if view.object in without:
+        if view.object in without and not view.faulty:
             others = without[view.object].identify([found], request)
         if request.search:  # of all that a search finds, the best with the right name is the object
             decisions.sort(key=lambda each: (each.entry.object != view.object, _distance(each)))
@@ -100,9 +104,9 @@ def look_once(
             not request.cropped
             and _place(observation.geometry.centre, observation.geometry.side) in stored_prints
         )
-        return Seen(
-            view, observation.but(outline=Outline(None), description=None), as_stranger, learned
-        )
+        findings = observation.findings and observation.findings.but(scores=np.zeros((1, 1)))
+        small = observation.but(outline=Outline(None), description=None, findings=findings)
+        return Seen(view, small, as_stranger, learned)
 
     seen = []
     for each in in_order(look, pictures.views):

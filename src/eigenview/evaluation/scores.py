@@ -11,6 +11,7 @@ from eigenview.core.axes import difference
 from eigenview.core.errors import EigenviewError, ImageError
 from eigenview.core.options import checked
 from eigenview.core.threads import Progress, silent
+from eigenview.evaluation.faults import FaultScores
 from eigenview.evaluation.pictures import EvaluateOptions, LabelledPictures, query_of
 from eigenview.learning.symmetry import turning
 from eigenview.model.model import Model
@@ -28,11 +29,12 @@ class Outcome(NamedTuple):
     parameters: dict[str, float]
     match: Match | None
     image: Any = None  # as the source gave it
+    faulty: bool = False
 
     @classmethod
     def of(cls, view: View, match: Match | None) -> Self:
         """The outcome of a view."""
-        return cls(view.name, view.object, view.parameters, match, view.image)
+        return cls(view.name, view.object, view.parameters, match, view.image, view.faulty)
 
     def errors(self, model: Model, *, in_period: bool) -> dict[str, float]:
         """The answer less the truth on each axis, round the circle, if the nearest name is right.
@@ -40,7 +42,7 @@ class Outcome(NamedTuple):
         With ``in_period``, poses that a symmetry makes alike count as one.
         """
         match, errors = self.match, {}
-        if match is None or match.nearest != self.object:
+        if match is None or match.nearest != self.object or self.faulty:
             return {}
         axes = model.objects[self.object].stances[match.stance].axes
         for i, axis in enumerate(axes):
@@ -72,7 +74,7 @@ class Evaluation:
     """How a model did. Shares run from 0 to 1, and are None where there was nothing to count.
 
     Attributes:
-        views: The test views of learned objects.
+        views: The test views of learned objects, but for those that are labelled faulty.
         right: The share of them whose nearest name is right.
         named: The share that were given the right name, as sure.
         misnamed: The share that were given a wrong one.
@@ -84,6 +86,7 @@ class Evaluation:
         confusions: ``(true name, nearest name, count)``, commonest first.
         strangers: The test views of objects that were not learned.
         strangers_named: The share of those that were given a name.
+        faults: How faulty parts were told from good ones, if any were labelled so or inspected.
         outcomes: Every view's result.
         bgr: Their arrays are in OpenCV's order.
     """
@@ -99,14 +102,18 @@ class Evaluation:
     confusions: list[tuple[str, str, int]]
     strangers: int
     strangers_named: float | None
+    faults: FaultScores | None
     outcomes: list[Outcome]
     bgr: bool = False
 
     @classmethod
     def of(cls, model: Model, outcomes: list[Outcome]) -> Self:
         """Sum up some outcomes."""
-        known = [(each.object, each.match) for each in outcomes if each.object in model.objects]
-        strangers = [each.match for each in outcomes if each.object not in model.objects]
+        sound, faulty = ([e for e in outcomes if e.faulty == flag] for flag in (False, True))
+        known = [(each.object, each.match) for each in sound if each.object in model.objects]
+        strangers = [each.match for each in sound if each.object not in model.objects]
+        inspected = any(m and m.anomaly is not None for _, m in known)
+        faults = FaultScores.of([m for _, m in known], [each.match for each in faulty])
         confusions = Counter((name, m.nearest) for name, m in known if m and m.nearest != name)
         reasons = Counter[Reason | None](m.reason if m else "empty" for _, m in known)
         return cls(
@@ -121,6 +128,7 @@ class Evaluation:
             confusions=[(*pair, count) for pair, count in confusions.most_common()],
             strangers=len(strangers),
             strangers_named=_share(m and m.object is not None for m in strangers),
+            faults=faults if faulty or inspected else None,
             outcomes=outcomes,
         )
 
@@ -134,6 +142,7 @@ class Evaluation:
                 key: {name: asdict(error) for name, error in values[key].items()}
                 for key in ("errors", "errors_in_period")
             },
+            "faults": self.faults and asdict(self.faults),
             "confusions": [{"object": a, "nearest": b, "count": n} for a, b, n in self.confusions],
         }
 
@@ -148,7 +157,8 @@ def evaluate(
     """Recognise every view of a source, and score the answers.
 
     The options are those of ``learn`` and of ``Model.recognize``. Views of objects that the model
-    has not learned count as strangers.
+    has not learned count as strangers. ``faulty`` is a source of more pictures, which all show
+    faulty parts, or else a flag for each picture. A manifest may have a column of that name too.
     """
     views, request = LabelledPictures.of(model, source, options)
     outcomes = []

@@ -9,10 +9,11 @@ from eigenview.core.axes import difference
 from eigenview.core.errors import SourceError
 from eigenview.core.options import checked
 from eigenview.core.threads import Progress, silent
+from eigenview.evaluation.faults import FaultScores, anomaly_reach
 from eigenview.evaluation.one_look import Seen, look_once
 from eigenview.evaluation.pictures import EvaluateOptions, LabelledPictures
 from eigenview.evaluation.scores import Evaluation, Outcome, axis_rows
-from eigenview.learning.adjustments import Cell, Factors, Fitting
+from eigenview.learning.adjustments import Cell, Factors, Fitting, Tuned
 from eigenview.model.model import Model
 from eigenview.recognition.request import Request
 from eigenview.sources.gather import Source
@@ -38,12 +39,14 @@ class Rates(NamedTuple):
         false_names: Of the strangers, those given a name.
         misnamed: Of the known parts, those given another's name.
         coverage: For each axis, the share of the 90% intervals that held the truth.
+        faults: How faulty parts were told from good ones, if any were labelled so or inspected.
     """
 
     misses: float
     false_names: float | None
     misnamed: float
     coverage: dict[str, float]
+    faults: FaultScores | None = None
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,8 @@ def tune(
 
     Objects that the model has not learned count as strangers. Error bars are refitted for the axes
     whose true values are given. Each quarter of the pictures is scored by a fit to the rest.
-    With ``search`` or ``occlusion``, it is that way of fitting that is tuned.
+    With ``search`` or ``occlusion``, it is that way of fitting that is tuned. With inspection, the
+    threshold for "defective" is refitted too, between the good parts and any that are faulty.
 
     Raises:
         SourceError: There are too few new pictures, or tuning on them would make the model worse.
@@ -71,7 +75,9 @@ def tune(
     cell, pictures = model.record.cell, LabelledPictures.of(model, source, options)
     fitting, tolerance = _fitting(pictures.request), pictures.request.tolerance
     # Factors of 1 keep the plain tuning's caution out of the fits, which are rescaled below.
-    untuned = model.with_cell(_with(cell, fitting, Factors(objects=tuple(model.objects))))
+    cell = _with(cell, fitting, Factors(objects=tuple(model.objects)))
+    inspects = pictures.request.inspect
+    untuned = model.with_cell(_with(cell, "inspection", Factors()) if inspects else cell)
     everything = look_once(untuned, pictures, progress, _FEWEST, _MOST_UNCHECKED)
     seen = [each for each in everything if not each.learned]
     _check_enough(model, seen, len(everything) - len(seen), fitting)
@@ -94,12 +100,12 @@ def _fitting(request: Request) -> Fitting:
     return "occlusion" if request.occlusion else "plain"
 
 
-def _with(cell: Cell, fitting: Fitting, factors: Factors) -> Cell:
+def _with(cell: Cell, fitting: Tuned, factors: Factors) -> Cell:
     return replace(cell, tuned=cell.tuned | {fitting: factors})
 
 
 def _check_enough(model: Model, seen: list[Seen], learned: int, fitting: Fitting) -> None:
-    known = [each for each in seen if each.view.object in model.objects]
+    known = [each for each in seen if each.view.object in model.objects and not each.view.faulty]
     usable = sum(each.observation is None or each.observation.fitting == fitting for each in known)
     if usable < _FEWEST:
         why = (
@@ -114,6 +120,7 @@ def _check_enough(model: Model, seen: list[Seen], learned: int, fitting: Fitting
 
 def _fitted(untuned: Model, seen: list[Seen], fitting: Fitting) -> Model:
     """The model, with the threshold and the error bars that some pictures call for."""
+    cell, seen = _with_inspection(untuned, seen), [each for each in seen if not each.view.faulty]
     alike = [each for each in seen if each.observation and each.observation.fitting == fitting]
     outcomes = (each.outcome(untuned, fitting, _MOST_REACH) for each in alike)
     right = [
@@ -137,7 +144,22 @@ def _fitted(untuned: Model, seen: list[Seen], fitting: Fitting) -> Model:
         if len(errors) >= _FEWEST // 2
     }
     factors = Factors(reach / untuned.settings.tolerance, widths, tuple(untuned.objects))
-    return untuned.with_cell(_with(untuned.record.cell, fitting, factors))
+    return untuned.with_cell(_with(cell, fitting, factors))
+
+
+def _with_inspection(untuned: Model, seen: list[Seen]) -> Cell:
+    """The model's adjustments, with the threshold for "defective" that some pictures call for."""
+    good, faulty = list[float](), list[float]()
+    for view, observation, *_ in seen:
+        if observation and observation.findings:
+            if view.faulty:
+                faulty.append(observation.findings.anomaly)
+            elif view.object == untuned.appearances[observation.fits[0].appearance].object:
+                good.append(observation.findings.anomaly)
+    if not good:
+        return untuned.record.cell
+    factors = Factors(anomaly_reach(good, faulty), objects=tuple(untuned.objects))
+    return _with(untuned.record.cell, "inspection", factors)
 
 
 def _reach(
@@ -180,8 +202,9 @@ def _check_better(before: list[Outcome], after: list[Outcome]) -> None:
     """Refuse a tuning that did worse on the pictures that it left out."""
 
     def shares(outcomes: list[Outcome]) -> tuple[float, float]:
-        matches = [(each.object, each.match) for each in outcomes if each.match]
+        matches = [(each.object, each.match) for each in outcomes if each.match and not each.faulty]
         wrong = sum(match.object not in (None, name) for name, match in matches)
+        wrong += sum(each.match.status == "ok" for each in outcomes if each.match and each.faulty)
         ok = sum(match.status == "ok" and match.object == name for name, match in matches)
         return wrong / len(outcomes), ok / len(outcomes)
 
@@ -189,8 +212,9 @@ def _check_better(before: list[Outcome], after: list[Outcome]) -> None:
     least_ok = _LEAST_KEPT * ok if wrong_after < wrong else ok - _FEWER_OK
     if wrong_after > wrong + _MORE_WRONG or ok_after < least_ok:
         raise SourceError(
-            f"Tuning on these pictures would make the model worse: wrong names go from {wrong:.0%} "
-            f'to {wrong_after:.0%}, and right "ok" answers from {ok:.0%} to {ok_after:.0%}. '
+            f"Tuning on these pictures would make the model worse: wrong answers go from "
+            f'{wrong:.0%} to {wrong_after:.0%}, and right "ok" answers from {ok:.0%} to '
+            f"{ok_after:.0%}. "
             "Check their names, and that their angles count from the model's zero; or learn them."
         )
 
@@ -198,4 +222,5 @@ def _check_better(before: list[Outcome], after: list[Outcome]) -> None:
 def _rates(model: Model, outcomes: list[Outcome]) -> Rates:
     scores = Evaluation.of(model, outcomes)
     coverage = {axis: error.coverage for axis, error in scores.errors_in_period.items()}
-    return Rates(1 - (scores.named or 0), scores.strangers_named, scores.misnamed or 0, coverage)
+    misses, misnamed = 1 - (scores.named or 0), scores.misnamed or 0
+    return Rates(misses, scores.strangers_named, misnamed, coverage, scores.faults)

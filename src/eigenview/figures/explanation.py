@@ -3,6 +3,7 @@
 from typing import Any, Unpack
 
 import numpy as np
+from matplotlib.patches import Rectangle
 
 from eigenview.core.options import checked, only
 from eigenview.core.vectors import unit
@@ -46,7 +47,10 @@ def explain(
     first, *others = top.subplots(1, 5)
     _show_region(first, pixels, match)
     _show_pixels(others, model, appearance, region, vector)
-    along, rivals = bottom.subplots(1, 2, width_ratios=(3, 2))
+    widths = (3, 2) if match.anomaly is None else (3, 2, 2)
+    along, rivals, *inspection = bottom.subplots(1, len(widths), width_ratios=widths)
+    for axes in inspection:
+        _show_anomalies(axes, match)
     threshold = (
         match.distance
         / max(match.normalised_distance, 1e-9)
@@ -70,14 +74,31 @@ def _region(
     return model.regions(image, masks=[match.mask], bgr=scene.get("bgr", False)), False
 
 
-def _show_region(axes: Any, pixels: np.ndarray, match: Match) -> None:
+def _window(match: Match) -> tuple[slice, ...]:
+    """The rows and columns round a match; of a large one, only some."""
     x, y, width, height = match.box
     room = max(width, height) // 3
     rows, columns = (
         slice(max(y - room, 0), y + height + room),
         slice(max(x - room, 0), x + width + room),
     )
-    window = tuple(slice(each.start, each.stop, 1 + room // 100) for each in (rows, columns))
+    return tuple(slice(each.start, each.stop, 1 + room // 100) for each in (rows, columns))
+
+
+def _show_anomalies(axes: Any, match: Match) -> None:
+    scores, (rows, columns) = match.anomaly_map, _window(match)
+    assert scores is not None
+    own = scores[rows.start : rows.stop, columns.start : columns.stop]
+    title = f"8. anomaly: {match.anomaly:.2f}, {len(match.defects)} defect(s)"
+    shown = show(axes, own, title, cmap="magma", vmax=2)
+    axes.figure.colorbar(shown, ax=axes, label="1 is the threshold", shrink=0.6)
+    for x, y, width, height in (each.box for each in match.defects):
+        corner = x - columns.start - 1.5, y - rows.start - 1.5
+        axes.add_patch(Rectangle(corner, width + 2, height + 2, fill=False, color="#56B4E9"))
+
+
+def _show_region(axes: Any, pixels: np.ndarray, match: Match) -> None:
+    window = _window(match)
     show(axes, pixels[window], "1. region")
     for mask, colour in ((match.mask[window], "#56B4E9"), (match.hidden[window], "#CC79A7")):
         if mask.any() and not mask.all() and min(mask.shape) > 1:

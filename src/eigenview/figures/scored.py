@@ -20,6 +20,7 @@ _MOST_VIEWS, _MOST_SAMPLES = 1200, 12_000
 def shares_right(model: Model, scores: Evaluation, **options: Unpack[RegionOptions]) -> np.ndarray:
     """The share of views whose nearest manifold is right, in 1, 2, 3 ... universal dimensions."""
     known = [each for each in scores.outcomes if each.match and each.object in model.objects]
+    known = [each for each in known if not each.faulty]
     known = known[:: 1 + len(known) // _MOST_VIEWS]
     regions = list(
         in_order(lambda each: model.regions(each.image, **options).take(slice(1)), known)
@@ -123,7 +124,7 @@ def distances(model: Model, scores: Evaluation) -> Figure:
     matched = [
         (each.object in model.objects, each.match.normalised_distance)
         for each in scores.outcomes
-        if each.match
+        if each.match and not each.faulty
     ]
     known, ratios = np.array(matched).reshape(-1, 2).T
     ratios = (ratios / model.settings.tolerance).clip(0.02, 30)
@@ -149,6 +150,8 @@ def worst(model: Model, scores: Evaluation, count: int) -> list[tuple[np.ndarray
     def badness(each: Outcome) -> tuple[float, ...]:
         match, known = each.match, each.object in model.objects
         error = abs(each.errors(model, in_period=True).get(axis, 0))
+        if each.faulty:
+            return (1, 1, 0, 0) if match and match.status == "ok" else (-1, 0, 0, 0)
         if match is None:
             return 0, known, 0, 0
         return (
@@ -177,7 +180,9 @@ def worst(model: Model, scores: Evaluation, count: int) -> list[tuple[np.ndarray
         size = np.maximum(np.multiply(pixels.shape[1::-1], 128 / max(pixels.shape)), 1).astype(int)
         truth = f" {each.parameters[axis]:g}" if axis in each.parameters else ""
         small = np.atleast_3d(cv2.resize(pixels, size.tolist(), interpolation=cv2.INTER_AREA))
-        cases.append((small, f"{each.source}\nis {each.object}{truth}\n{said}"))
+        cases.append(
+            (small, f"{each.source}\nis {'faulty' if each.faulty else each.object}{truth}\n{said}")
+        )
     return cases
 
 

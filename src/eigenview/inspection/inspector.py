@@ -17,6 +17,7 @@ from eigenview.recognition.pipeline import Pipeline
 from eigenview.recognition.request import Request
 
 if TYPE_CHECKING:
+    from eigenview.inspection.novelty import Describe
     from eigenview.inspection.variation import Comparison, VariationModel
 
 _MEMORY = 500_000_000  # bytes, for the decoded views of all stances
@@ -28,9 +29,12 @@ _CLEARLY = 2.0  # an anomaly that look-alikes on a turntable do not reach within
 
 
 class Inspector:
-    """Inspects the parts of one model."""
+    """Inspects the parts of one model. ``describe`` gives its backbone's tokens, if any."""
 
-    def __init__(self, record: Record, cache: Cache, settings: Settings) -> None:
+    def __init__(
+        self, record: Record, cache: Cache, settings: Settings, describe: Describe | None = None
+    ) -> None:
+        self._describe = describe
         self._record, self._appearances, self._fixed = record, cache.appearances, settings.fixed
         self._ceiling, self._lacking = cache.calibration.ceiling, set(record.without_crops())
         self._models: dict[int, VariationModel] = {}
@@ -62,7 +66,8 @@ class Inspector:
                 own = self._record.stances()[appearance.key]
                 record = self._record.take(range(own.start, own.stop))
                 views = GoodViews(record, appearance.axes, fixed=self._fixed)
-                self._models[number] = VariationModel(views, _MEMORY // len(self._appearances))
+                memory = _MEMORY // len(self._appearances)
+                self._models[number] = VariationModel(views, memory, self._describe)
             return self._models[number]
 
     def _inspected(

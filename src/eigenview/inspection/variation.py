@@ -11,6 +11,7 @@ import numpy as np
 
 from eigenview.inspection import spreads
 from eigenview.inspection.good_views import GoodViews
+from eigenview.inspection.novelty import FEWEST_VIEWS, Describe, Novelty, on_tiles
 from eigenview.inspection.template import Play, Template
 from eigenview.inspection.tiles import nearest_tiles, strips
 from eigenview.inspection.windows import Shot, Window, pyramid
@@ -74,13 +75,17 @@ class _Place(NamedTuple):
     template: Template
     windows: list[Window]
     strips: list[np.ndarray]  # of all its views, for each level
+    novelty: Novelty | None
 
 
 class VariationModel:
-    """Compares parts with some good ``views``. It keeps about ``memory`` bytes of them."""
+    """Compares parts with some good ``views``. It keeps about ``memory`` bytes of them.
 
-    def __init__(self, views: GoodViews, memory: int) -> None:
-        self.views, self._levels = views, views.framing.levels
+    ``describe`` gives a backbone's tokens, if there is one.
+    """
+
+    def __init__(self, views: GoodViews, memory: int, describe: Describe | None = None) -> None:
+        self.views, self._levels, self._describe = views, views.framing.levels, describe
         kept = max(memory // (_BYTES_PER_PIXEL * prod(views.framing.size)), _FEWEST_KEPT)
         self.place = lru_cache(kept)(self._place)
         self._assumed, self._left_out = cache(self._assume), cache(self._leave_out)
@@ -93,10 +98,11 @@ class VariationModel:
 
     def compare(self, place: int, shot: Shot, play: Play, reach: float = 1.0) -> Comparison:
         """A part against the views of a place and its neighbours. ``reach`` raises the limits."""
-        template = self.place(place).template
+        template, *_, novelty = self.place(place)
         window, to_pixels, rescaled = template.aligned(shot, play)
         counted, views = template.counted(window), self._strips_round(place)
         limits = [reach * each for each in self._limits(place)]
+        limits = _lowered(limits, novelty(window)) if novelty else limits
         found = self._matched(window, counted, views, [_HARMLESS * each for each in limits])
         levels = [Level(a, a["residual"] / b) for a, b in zip(found, limits, strict=True)]
         return Comparison(levels, window, counted, views[0], to_pixels, rescaled)
@@ -105,7 +111,8 @@ class VariationModel:
         template, windows = self.views.windows(place)
         levels = zip(*(pyramid(each.pixels, self._levels) for each in windows), strict=True)
         stacks = [np.concatenate([strips(each, 0) for each in level]) for level in levels]
-        return _Place(template, windows, stacks)
+        describe = self._describe if len(windows) >= FEWEST_VIEWS else None
+        return _Place(template, windows, stacks, describe and Novelty(describe, windows))
 
     def _round(self, place: int) -> list[int]:
         return [place, *self.views.neighbours[place]]
@@ -138,7 +145,7 @@ class VariationModel:
 
     def _leave_out(self, place: int) -> list[list[np.ndarray]]:
         """The residuals of each view of a place from all the others, level by level."""
-        (template, windows, _), views = self.place(place), self._strips_round(place)
+        (template, windows, *_), views = self.place(place), self._strips_round(place)
         exact = [np.zeros_like(each) for each in self._assumed(place)]
         left_out = []
         for i, window in enumerate(windows if len(views[0]) > 1 else []):
@@ -156,7 +163,7 @@ class VariationModel:
         ]
 
     def _assume(self, place: int) -> list[np.ndarray]:
-        template, windows, _ = self.place(place)
+        template, windows, *_ = self.place(place)
         return spreads.assumed_variances(template, self._levels, len(windows))
 
     @cached_property
@@ -164,7 +171,9 @@ class VariationModel:
         count, peaks = len(self.views.places), []
         for place in range(0, count, ceil(count / _PLACES_LEFT_OUT)):
             for i, residuals in enumerate(self._left_out(place)):
-                pairs = zip(residuals, self._spreads(place, i), strict=True)
+                expected, novelty = self._spreads(place, i), self.place(place).novelty
+                expected = _lowered(expected, novelty.left_out[i]) if novelty else expected
+                pairs = zip(residuals, expected, strict=True)
                 peaks.append([np.max(residual / spread) for residual, spread in pairs])
         return spreads.thresholds(np.reshape(peaks, (-1, self._levels)))
 
@@ -172,3 +181,7 @@ class VariationModel:
         """For each level, the residual of each tile at which a defect begins."""
         pairs = zip(self._thresholds, self._spreads(place, -1), strict=True)
         return [threshold * spread for threshold, spread in pairs]
+
+
+def _lowered(limits: list[np.ndarray], weights: np.ndarray) -> list[np.ndarray]:
+    return [each / on_tiles(weights, each.shape) for each in limits]

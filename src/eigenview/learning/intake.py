@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self, Unpack
 import numpy as np
 
 from eigenview.core.axes import ANGLES, TURN
-from eigenview.core.errors import ImageError, listed
+from eigenview.core.errors import ImageError, SourceError, listed
 from eigenview.core.options import only
 from eigenview.core.records import concatenated
 from eigenview.core.threads import in_order
@@ -62,6 +62,15 @@ class Listing(NamedTuple):
         labels = ("objects", "parameters", "stances", "repeated", "boxes", "masks")
         found = gather(source, reading, **{name: given.get(name) for name in labels})
         return cls(found.views, found.notes, reading, scene)
+
+    def without_faulty(self) -> Self:
+        """The listing of what may be learned: a faulty part would come to count as good."""
+        good = [view for view in self.views if not view.faulty]
+        if not good:
+            raise SourceError("Every picture is labelled faulty. Learn from good parts.")
+        if count := len(self.views) - len(good):
+            self.notes.append(f"Left out {count} picture(s) labelled faulty.")
+        return self._replace(views=good)
 
     def of_one_depth(self) -> Self:
         """The listing, with deep pictures all read at the depth of the brightest of them."""

@@ -75,7 +75,8 @@ class Settings:
         align: Allow for another camera, lamp or height, where a picture does not fit as it is.
             This needs the default features and a camera that is not ``fixed``.
         rotations: Also learn every view at any rotation in the image plane.
-        fixed: The camera and its distance never change, so a wrong size is never "ok".
+        fixed: The camera and its distance never change, so a wrong size is never "ok", and parts
+            are inspected for defects.
         tolerance: Multiplies the calibrated threshold for "unknown". Lower gives fewer false
             names and more misses; higher, the reverse.
         backbone: The name or the folder of the network that names and checks, if there is one,

@@ -71,7 +71,8 @@ class Domain[Learned: Spaces](ABC):
 
         ``known`` is the record that it is to join.
         """
-        listing, settings = self.listing(source, known, options).of_one_depth(), self.settings
+        listing = self.listing(source, known, options).without_faulty().of_one_depth()
+        settings = self.settings
         earlier = known.angles_to_keep(options.get("repeated")) if known else {}
         cutter = self.cutter(listing, settings.cropped, job)
         record = take_in(

@@ -15,6 +15,7 @@ from eigenview.core.eigenspace import Eigenspace
 from eigenview.core.errors import ModelFileError, OptionError
 from eigenview.imaging.features.builtin import Describe
 from eigenview.imaging.segmentation.finders import Finder
+from eigenview.inspection.inspector import Inspector
 from eigenview.learning.advice import Advice
 from eigenview.learning.appearance import Appearance
 from eigenview.learning.cache import Cache, Job
@@ -74,7 +75,9 @@ class WithBackbone(Domain[Caches]):
         plain = self._plain.pipeline(record, cache.plain, SLACK)
         verifier = Verifier(plain.aligners, self.backbone, *cache, record.cell, self.settings)
         return replace(
-            plain, aligners=[verifier, OverlayCheck(self.backbone, *cache, self.settings)]
+            plain,
+            aligners=[verifier, OverlayCheck(self.backbone, *cache, self.settings)],
+            inspect=Inspector(record, cache.plain, self.settings, self.backbone.token_grid),
         )
 
     def build(self, record: Record, job: Job) -> Caches:

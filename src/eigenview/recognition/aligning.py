@@ -18,7 +18,7 @@ from eigenview.learning.cache import Cache
 from eigenview.learning.changes import Change
 from eigenview.learning.misfit import Misfit
 from eigenview.learning.structure_space import StructureIndex
-from eigenview.recognition.allowance import Allowance
+from eigenview.recognition.allowance import Allowance, local_excess
 from eigenview.recognition.matching import Calibrate, Values
 from eigenview.recognition.observation import Fit, Observation
 from eigenview.recognition.pipeline import Pipeline
@@ -119,7 +119,7 @@ class SecondShoot:
             whole = min(whole, plain.normalised_distance * self._reaches[number])
             if plain.normalised_distance <= 1:  # a cropped picture has no inside to hold print
                 detail = 0.0 if observation.outline.matte is None else detail / _CLEARLY
-        normalised = max(whole, detail) / self._reaches[number]
+        normalised = max(whole, detail, local_excess(misfit, gap)) / self._reaches[number]
         variance = _NOISE_SHARE * distance**2 + _LEAST_NOISE**2
         fit = self._calibrate(0, number, sample, distance, variance, place, sensitivity, overrun)
         factor = hypot(1, gap / _WIDE_GAP)

@@ -31,6 +31,8 @@ _DETAIL, _DETAIL_IN_GAPS = Limit(0.17, 0.14, 0.15), 2.5
 _DETAIL_OF_ONE_SIDE = Limit(0.17, 0.14, 2.0)  # it may be no more than one lamp's gloss and shade
 _SPOT, _FLAT_SPOT = Limit(0.25, 0.3, 0.5), Limit(0.03, 0, 0.15)  # a flat outline cannot change
 _STANDS_OUT = 2.9  # times the usual spot
+# The same for a view that fits as a whole. Of 3,000 good views of those sets, two go beyond it.
+_LEAST_LOCAL, _LOCAL, _LOCAL_IN_GAPS = 0.25, 5.0, 3.0
 _TURNED_IN_LIGHT = 0.14  # of distance: the lamp does not turn with a flat part, as its views did
 _RECOLOURED, _RESHAPED = 0.09, 0.05  # how much nearer to the strangers a unit of each brings it
 _MOST_CHROMA = 0.09  # no lamp alters colours by more
@@ -86,6 +88,11 @@ class Allowance(NamedTuple):
         )
         detail = _DETAIL if self.turned else _DETAIL_OF_ONE_SIDE
         return whole, misfit.detail / detail.at(height, _beyond_chance(lamp), _DETAIL_IN_GAPS * gap)
+
+
+def local_excess(misfit: Misfit, gap: float) -> float:
+    """The worst spot of a residual, over how far one may stand out from the rest."""
+    return misfit.worst / hypot(_LEAST_LOCAL, _LOCAL * misfit.usual, _LOCAL_IN_GAPS * gap)
 
 
 def _lamp(change: Change, misfit: Misfit) -> float:

@@ -116,12 +116,8 @@ class Judge:
         if any(geometry.contacts) and self._is_cut(entry, geometry, known=known):
             # The part that is missing explains why an object only resembles a learned one.
             return "cut" if known or cause else "unknown", "cut"
-        if (
-            known
-            and observation.findings
-            and observation.findings.defects
-            and doubt not in _NO_NAME
-        ):
+        findings = observation.findings
+        if known and findings and findings.anomaly > 1 and doubt not in _NO_NAME:
             return "defective", "defective"
         if known:
             return "ambiguous" if doubt else "ok", doubt

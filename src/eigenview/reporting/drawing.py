@@ -15,11 +15,13 @@ from eigenview.templates.hit import Hit
 COLOURS = {
     "ok": (86, 180, 233),
     "ambiguous": (240, 228, 66),
+    "defective": (255, 70, 160),
     "cut": (230, 159, 0),
     "unknown": (213, 94, 0),
     "not_a_face": (170, 170, 170),
 }
 _HIDDEN = (204, 121, 167)
+_DEFECT, _DARK = (255, 235, 0), (20, 20, 20)
 _SMALLEST = 320  # smaller pictures are enlarged, to make room for the text
 
 
@@ -55,8 +57,8 @@ def draw(
 
     Args:
         image: Anything that ``recognize`` takes.
-        matches: From ``recognize``, or hits from ``templates.find``. Hidden parts are hatched, and
-            a dot marks the top left corner of a hit.
+        matches: From ``recognize``, or hits from ``templates.find``. Hidden parts are hatched,
+            defects are boxed, and a dot marks the top left corner of a hit.
         bgr: The array is in OpenCV's order, and so is the result.
 
     Returns:
@@ -98,6 +100,11 @@ def _draw_matches(canvas: np.ndarray, matches: list[Match], zoom: int, size: flo
         canvas[rows[hatched], columns[hatched]] = _HIDDEN
         outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
         cv2.drawContours(canvas, outlines, -1, COLOURS[match.status], round(2 * size), cv2.LINE_AA)
+        for defect in match.defects if match.status == "defective" else ():
+            (x, y, across, down), room = (zoom * each for each in defect.box), round(6 * size)
+            corners = (x - room, y - room), (x + across + room, y + down + room)
+            for colour, weight in ((_DARK, 8 * size), (_DEFECT, 4 * size)):
+                cv2.rectangle(canvas, *corners, colour, round(weight / 2))
     for match in matches:
         x, y, width, height = (zoom * value for value in match.box)
         words = [match.object, None if match.status == "ok" else status_with_reason(match)]

@@ -46,6 +46,10 @@ class Verdict(NamedTuple):
             f"and the 90% intervals held {each.coverage:.0%} of the time."
             for axis, each in scores.errors_in_period.items()
         ]
+        if scores.faults and scores.faults.misses is not None:
+            facts.append(
+                f'Of {scores.faults.faulty} faulty parts, {scores.faults.misses:.1%} were "ok".'
+            )
         headline, steps = "This model did well on these pictures.", []
         if named < 0.95:
             headline = "This model misses too many of its own objects."
@@ -57,6 +61,9 @@ class Verdict(NamedTuple):
             steps.insert(
                 0, "Learn the look-alikes too, or run eigenview tune with those strangers."
             )
+        if scores.faults and scores.faults.misses:
+            headline = "This model passes faulty parts. Do not act on it yet."
+            steps.insert(0, "Learn more good parts with --fixed, or run eigenview tune --faulty.")
         if any(each.coverage < 0.8 for each in scores.errors_in_period.values()):
             steps.append("The error bars are too narrow for these pictures: run eigenview tune.")
         if not scores.strangers:

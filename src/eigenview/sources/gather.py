@@ -19,7 +19,7 @@ from eigenview.sources.views import Reading, StanceKey, View, Views, clean_name
 type Source = str | PathLike[str] | np.ndarray | Iterable[Image]
 type Axes = str | Iterable[str] | Mapping[str, float]
 
-_RESERVED = ("file", "object", "stance", "mask", "frame")
+_RESERVED = ("file", "object", "stance", "mask", "frame", "faulty")
 
 
 def reading_of(
@@ -209,7 +209,7 @@ def _check(views: list[View]) -> None:
         for name, value in view.parameters.items():
             if not abs(value) < 1e9:
                 raise SourceError(f"{view.where}: {name} is {value}. Give a number below 1e9.")
-        first = firsts.setdefault(view.key, view)
+        first = view if view.faulty else firsts.setdefault(view.key, view)
         if differing := first.parameters.keys() ^ view.parameters.keys():
             axis = min(differing)
             lacking, other = (view, first) if axis in first.parameters else (first, view)
@@ -222,7 +222,8 @@ def _check(views: list[View]) -> None:
                 (twin.parameters.get(name, np.nan), value)
                 for name, value in view.parameters.items()
             ]
-            if twin.object != view.object or not all((a - b) % TURN == 0 for a, b in values):
+            same = (twin.object, twin.faulty) == (view.object, view.faulty)
+            if not same or not all((a - b) % TURN == 0 for a, b in values):
                 raise SourceError(
                     f"{view.where}: {view.name} is labelled otherwise in {twin.where}. Keep one."
                 )

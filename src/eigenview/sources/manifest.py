@@ -9,7 +9,8 @@ from eigenview.files import table
 from eigenview.sources.views import Reading, View, Views, clean_name
 
 REQUIRED = ("file", "object")
-_LABELS = (*REQUIRED, "stance", "mask")
+_LABELS = (*REQUIRED, "stance", "mask", "faulty")
+_YES, _NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0", "")
 LANDMARKS = tuple(f"{part}_{axis}" for part in ("left_eye", "right_eye", "mouth") for axis in "xy")
 
 
@@ -41,11 +42,19 @@ def read(path: Path, reading: Reading) -> Views:
                 stance=clean_name(row.cells.get("stance", "")),
                 mask=mask,
                 landmarks=_landmarks(row),
+                faulty=_is_faulty(row),
             )
         )
     if not rows:
         raise SourceError(f"{path} has a header but no rows. Add a row for each picture.")
     return found
+
+
+def _is_faulty(row: table.Row) -> bool:
+    text = row.cells.get("faulty", "")
+    if text.lower() not in (*_YES, *_NO):
+        raise SourceError(f"{row.where}: faulty is {text!r}. Write yes or no.")
+    return text.lower() in _YES
 
 
 def _landmarks(row: table.Row) -> tuple[float, ...]:

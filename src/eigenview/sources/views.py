@@ -32,6 +32,7 @@ class View:
         frame: Its place in a turn whose angles are still to be worked out.
         turn: Which source that turn came from.
         doubt: The degrees by which its pose may be off, if that was worked out from a film.
+        faulty: It shows a part that is to be rejected.
     """
 
     image: Image
@@ -46,6 +47,7 @@ class View:
     doubt: float = 0.0
     landmarks: tuple[float, ...] = ()
     marks: dict[str, Any] | None = None
+    faulty: bool = False
 
     @property
     def key(self) -> StanceKey:
