@@ -34,7 +34,7 @@ def strangers():
             draws.append((scores.named, scores.strangers_named, scores.misnamed))
             if count == 50:
                 answers += [
-                    (m.confidence, m.nearest == truth) for _, truth, _, m, _ in scores.outcomes
+                    (m.confidence, m.nearest == truth) for _, truth, _, m, *_ in scores.outcomes
                 ]
         named, false, wrong = np.transpose(draws)
         row(

@@ -13,6 +13,7 @@ from eigenview.cli.remedies import Remedies
 from eigenview.cli.results import Result, print_json
 from eigenview.cli.terminal import say
 from eigenview.core.errors import EigenviewError, ImageError, OptionError
+from eigenview.evaluation.sensitivity import sensitivity
 from eigenview.files.addresses import CameraAddress, without_passwords
 from eigenview.files.camera import LiveCamera
 from eigenview.model.model import Model
@@ -26,6 +27,8 @@ def serve(model: Model, options: dict[str, Any], camera: CameraAddress) -> None:
         model.recognize(
             np.pad(np.full((24, 24, 3), 200, np.uint8), [(20,), (20,), (0,)]), **options
         )
+    if model.request(options).inspect:  # type: ignore[arg-type]
+        sensitivity(model)  # it inspects each object, which builds its variation model
     say('Ready. Give the path of a picture, or "shoot", on each line.')
     with ExitStack() as stack:
         lens, remedies = None, Remedies(model)

@@ -18,11 +18,12 @@ def demo(folder: Path = Path("eigenview-demo"), /) -> None:
     Args:
         folder: Where to leave the pictures and the model. By default, eigenview-demo.
     """
-    from eigenview.rig.demo import photograph_toys
+    from eigenview.rig.demo import photograph_cell, photograph_toys
 
     path = folder / "toys.eigenview"
     with progress_bar() as progress:
         to_learn, to_test, from_second = photograph_toys(folder, progress)
+        photograph_cell(folder / "cell")
         model = eigenview.learn(to_learn, progress=progress)
         model.save(path)
         scores = eigenview.evaluate(model, to_test, progress=progress)

@@ -35,7 +35,8 @@ def sensitivity(model: Model, objects: Iterable[str] | None = None) -> dict[str,
     """For each object, the smallest spot that is seen at nine places in ten.
 
     A spot is a third of the range of grey darker or lighter than the object. It is planted on one
-    learned view, so a fainter one, or one seen from between the views, may need to be larger.
+    learned view, away from its outline. One that is fainter, lies on an edge, or is seen from
+    between the views may need to be larger.
 
     Args:
         model: The model.
@@ -83,9 +84,10 @@ class _View:
 
     def smallest_seen(self) -> int | None:
         """The side of the smallest spot that is seen."""
-        inside = np.argwhere(self._mask)
+        depths = cv2.distanceTransform(self._mask.view(np.uint8), cv2.DIST_L2, 3)
+        inside = np.argwhere(depths >= np.median(depths[self._mask]))
         places = np.random.default_rng(0).choice(inside, _SPOTS).tolist()
-        steps = np.arange(0, np.log(max(len(inside) / 2, 4)) / 2, np.log(_STEP))
+        steps = np.arange(0, np.log(max(len(inside), 4)) / 2, np.log(_STEP))
         sides = np.unique(np.rint(np.exp(steps))).astype(int).tolist()
 
         def is_seen(side: int) -> bool:

@@ -1,5 +1,7 @@
 """From the scores of tiles to a map of anomalies, and the defects in it."""
 
+from operator import attrgetter
+
 import cv2
 import numpy as np
 
@@ -8,8 +10,8 @@ from eigenview.core.compiled import compiled, f32, leaf
 from eigenview.imaging.regions import clipped
 from eigenview.imaging.scene import Picture
 from eigenview.imaging.warps import composed, enlargement, from_corner
+from eigenview.inspection.comparison import Comparison
 from eigenview.inspection.tiles import STRIDE, TILE
-from eigenview.inspection.variation import Comparison
 from eigenview.recognition.findings import Defect, Findings, Length
 
 _JOINED = 0.5  # pixels with this score belong to a defect that they touch,
@@ -21,17 +23,17 @@ def findings_of(
     comparison: Comparison, picture: Picture, camera: TableCamera | None, least: Length | None
 ) -> Findings:
     """What a comparison shows, in the frame of its picture. Defects under ``least`` are erased."""
-    (levels, window, counted, views, to_pixels, _), anomaly = comparison, comparison.anomaly
+    (grids, window, counted, views, to_pixels, _), anomaly = comparison, comparison.anomaly
     to_frame, shape = from_corner(to_pixels, -picture.origin[0], -picture.origin[1]), picture.shape
     if anomaly <= 1:  # a good part is spared the work on every pixel
         cells = np.zeros(np.floor_divide(counted.shape, STRIDE), np.float32)
-        for i, level in enumerate(levels):
-            _spread_over(cells, level.scores, 1 << i)
+        for grid in grids:
+            _spread_over(cells, grid.scores, grid.factor)
         return Findings(anomaly, (), cells, composed(to_frame, enlargement(STRIDE)))
 
     scores, differences = np.zeros((2, *counted.shape), np.float32)
-    for i, level in enumerate(levels):
-        _paint(scores, differences, window.pixels, counted, views, *level, 1 << i)
+    for grid in sorted(grids, key=attrgetter("factor")):
+        _paint(scores, differences, window.pixels, counted, views, *grid)
     joined = cv2.dilate((scores > _JOINED).view(np.uint8), _GAP)
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(joined)
     defects = []
@@ -110,12 +112,16 @@ def _paint(
                 continue
             top = min(max((row * STRIDE + best.dy) * factor, 0), height - side)
             left = min(max((column * STRIDE + best.dx) * factor, 0), width - side)
+            finer = f32(0)
             for j in range(side):
                 for i in range(side):
+                    finer = max(finer, scores[top + j, left + i])
                     x, y = column * STRIDE * factor + i, row * STRIDE * factor + j
                     miss = _difference(pixels[top + j, left + i], views[best.number], x, y)
                     misses[j, i] = (miss + f32(1e-3)) * (counted[y, x] >> 7)
                     worst = max(worst, misses[j, i])
+            if factor > 1 and finer >= score:  # it would only smear what smaller tiles have found
+                continue
             for j in range(side):
                 for i in range(side):
                     share = misses[j, i] / max(worst, f32(1e-6))

@@ -17,8 +17,9 @@ from eigenview.recognition.pipeline import Pipeline
 from eigenview.recognition.request import Request
 
 if TYPE_CHECKING:
+    from eigenview.inspection.comparison import Comparison
     from eigenview.inspection.novelty import Describe
-    from eigenview.inspection.variation import Comparison, VariationModel
+    from eigenview.inspection.variation import VariationModel
 
 _MEMORY = 500_000_000  # bytes, for the decoded views of all stances
 _SAME_SIZE, _SIZES_TRIED = 0.02, 0.15  # as logarithms
@@ -101,7 +102,9 @@ class Inspector:
         observation, values = decision.observation, decision.parameters
         model = self.model(decision.entry.number)
         place, play = model.views.nearest(values), model.views.play
-        to_frame = model.views.to_frame(observation.geometry, values, place, observation.unwarp)
+        # A calibrated camera's warp is known. Any other was fitted, too coarsely for this.
+        unwarp = observation.unwarp if self._record.cell.camera else None
+        to_frame = model.views.to_frame(observation.geometry, values, place, unwarp)
         # Away from where it was learned, a calibrated camera sees a part from another side.
         play = play._replace(scale=play.scale + observation.scale_doubt)
         reach = self._record.cell.anomaly_reach(decision.entry.object) * observation.leniency

@@ -14,7 +14,7 @@ _LEAST_NOISE = 1.5  # grey levels
 _SLIP = 0.36  # pixels by which an edge may be off
 _SHADE, _SHADOW = 0.036, 0.1  # of the part's contrast: inside it, and along its outline
 _HALVED_BY = 12  # further views of the same place, which show these things themselves
-_LEAST_THRESHOLDS = (3.6, 2.2)  # in spreads: at full resolution, and at the coarser levels
+_LEAST_FINE, _LEAST_COARSE, _LEAST_PLAIN = 3.6, 2.2, 4.2  # thresholds of the grids, in spreads
 
 # These were chosen on the real screws, the cars and COIL-20.
 _POOLED = 0.8  # of the median tile's spread is added to each
@@ -35,19 +35,23 @@ def tile_means(plane: np.ndarray) -> np.ndarray:
 
 
 def assumed_variances(template: Template, levels: int, views: int) -> list[np.ndarray]:
-    """For each level, the squared residual that imaging alone gives a place of so many views."""
+    """For each grid, the squared residual that imaging alone gives a place of so many views."""
     window = template.window
     counted = template.counted(window) > 127
     counted |= not counted.any()
     contrast, noise = window.pixels[counted].std(), _noise(window.pixels)
-    planes = (pyramid(each, levels) for each in (window.pixels, window.matte))
-    variances = []
-    for level, (pixels, matte) in enumerate(zip(*planes, strict=True)):
+
+    def variance(level: int, pixels: np.ndarray, own: np.ndarray, light: np.ndarray) -> np.ndarray:
         slopes = np.square(np.gradient(pixels.astype(np.float32), axis=(0, 1))).sum(0).mean(2)
-        slip = (_SLIP / 2**level) ** 2 * tile_means(slopes)
-        light = (contrast * np.where(tile_means(matte) < 250, _SHADOW, _SHADE)) ** 2
-        variances.append(noise**2 / 2**level + (slip + light) / (1 + (views - 1) / _HALVED_BY))
-    return [each.astype(np.float32) for each in variances]
+        moved = (_SLIP / 2**level) ** 2 * tile_means(slopes * own) + (contrast * light) ** 2
+        return (noise**2 / 2**level + moved / (1 + (views - 1) / _HALVED_BY)).astype(np.float32)
+
+    planes = zip(*(pyramid(each, levels) for each in (window.pixels, window.matte)), strict=True)
+    whole = [
+        variance(level, pixels, np.array(1), np.where(tile_means(matte) < 250, _SHADOW, _SHADE))
+        for level, (pixels, matte) in enumerate(planes)
+    ]
+    return [*whole, variance(0, window.pixels, template.plain > 127, np.array(_SHADE))]
 
 
 def _noise(pixels: np.ndarray) -> float:
@@ -57,7 +61,7 @@ def _noise(pixels: np.ndarray) -> float:
 
 
 def spread(assumed: np.ndarray, left_out: Sequence[np.ndarray], *, parallax: bool) -> np.ndarray:
-    """The residual to expect at each tile of a level, given those of some views left out."""
+    """The residual to expect at each tile of a grid, given those of some views left out."""
     if not left_out:
         return np.sqrt(assumed)
     seen: np.ndarray = np.mean(np.square(left_out), axis=0)
@@ -70,11 +74,11 @@ def spread(assumed: np.ndarray, left_out: Sequence[np.ndarray], *, parallax: boo
 
 
 def thresholds(peaks: np.ndarray) -> list[float]:
-    """For each level, in spreads. ``peaks`` has a row for each left-out view: its worst tiles.
+    """For each grid, in spreads. ``peaks`` has a row for each left-out view: its worst tiles.
 
     A log-normal tail is fitted to them, so that one faulty view does not set the threshold.
     """
-    least = [_LEAST_THRESHOLDS[min(level, 1)] for level in range(peaks.shape[1])]
+    least = [_LEAST_FINE, *[_LEAST_COARSE] * (peaks.shape[1] - 2), _LEAST_PLAIN]
     if not len(peaks):
         return least
     logs = np.log(np.maximum(peaks, 1))

@@ -3,7 +3,7 @@
 The views' vectors take the grain of a surface, or a shadow, for a mark. Every washer has another.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import gcd
 
 import numpy as np
@@ -48,7 +48,7 @@ def _order(stance: Record, settings: Settings) -> int:
     return 1
 
 
-def _likely(stance: Record) -> Iterator[tuple[int, tuple[float, ...]]]:
+def _likely(stance: Record) -> Iterator[tuple[int, Sequence[float]]]:
     """The orders that the outline allows, highest first, and the angles that test each."""
     first = stance.regions.take(slice(1))
     matte = first.patches[0, -1].astype(float)
@@ -56,7 +56,8 @@ def _likely(stance: Record) -> Iterator[tuple[int, tuple[float, ...]]]:
         angles = (TURN / order, TURN * (order // 2) / order) if order else _ANY_ANGLES
         moved = np.abs(rotated(first, np.array([angles])).patches[:, -1] - matte).sum(axis=(1, 2))
         if moved.max() < 2 * _MOST_MOVED * matte.sum():
-            yield order, angles
+            # One step of a high order is too small to show, so all of them are tried.
+            yield order, [TURN * k / order for k in range(order // 2, 0, -1)] or _ANY_ANGLES
 
 
 def _anomaly(model: VariationModel, angle: float) -> float:

@@ -26,7 +26,8 @@ _PROBES = 600  # that the exposure is measured on
 _MOST_MOVED = 0.1  # of the longer side
 _SETTLED = 0.002
 _LEAST_GAIN, _MOST_GAIN = 0.25, 4.0
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
+_NEIGHBOURS, _NEARBY = np.ones((3, 3), np.uint8), np.ones((5, 5), np.uint8)
+_PLAIN = 30  # grey levels between the darkest and the lightest pixel nearby
 
 
 class Play(NamedTuple):
@@ -37,7 +38,11 @@ class Play(NamedTuple):
 
 
 class Template:
-    """Aligns shots with a ``window``, and gives them its exposure."""
+    """Aligns shots with a ``window``, and gives them its exposure.
+
+    Attributes:
+        plain: Bright where the part has no edge nearby.
+    """
 
     def __init__(self, framing: Framing, window: Window) -> None:
         self.window, self._framing = window, framing
@@ -52,6 +57,7 @@ class Template:
         self._pattern = Pattern.of(layer, xs - x, ys - y, kept, cell)
         inside = np.flatnonzero(around)
         self._probes = np.random.default_rng(0).choice(inside, _PROBES)
+        self.plain = _plain(window)
         self._start = np.zeros(1, PLACEMENT)
         self._start["freedoms"][0, [X, Y]] = self._middle
 
@@ -96,6 +102,12 @@ class Template:
         gain, offset = _exposure(pixels, self.window.pixels, probes)
         exposed = cv2.addWeighted(pixels, gain, pixels, 0, offset)
         return window._replace(pixels=exposed.reshape(pixels.shape))
+
+
+def _plain(window: Window) -> np.ndarray:
+    ranges = cv2.morphologyEx(window.pixels, cv2.MORPH_GRADIENT, _NEARBY)
+    even = np.atleast_3d(ranges).max(axis=2) < _PLAIN
+    return cv2.erode(window.matte, _NEARBY) * even
 
 
 @compiled

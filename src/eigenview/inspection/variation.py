@@ -1,6 +1,8 @@
 """The variation model of one stance: what its good views do at each place, and how they differ.
 
-It is built from the views' crops, a place at a time, as each is first needed.
+It is built from the views' crops, a place at a time, as each is first needed. A part is
+compared in several *grids* of tiles: one for each level of its pyramid, and a last one for its
+plain areas alone. Beside an edge, which may be a little off, that still sees a faint mark.
 """
 
 from functools import cache, cached_property, lru_cache
@@ -10,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenview.inspection import spreads
+from eigenview.inspection.comparison import Comparison, Grid
 from eigenview.inspection.good_views import GoodViews
 from eigenview.inspection.novelty import FEWEST_VIEWS, Describe, Novelty, on_tiles
 from eigenview.inspection.template import Play, Template
@@ -19,56 +22,9 @@ from eigenview.inspection.windows import Shot, Window, pyramid
 _MOST_REACH = 3  # pixels of its level by which a tile may be shifted
 _PROPOSED = (1, 8, 16)  # views that a tile hands on, from the finest level up
 _HARMLESS = 0.35  # of a tile's limit; a match this good is not improved on
-# Of its finest tiles. In the rendered cell and among the real fasteners, faulty parts differed in
-# at most 0.08 of them, and other parts in at least 0.57.
-_MOST_DIFFERING = 0.15
 _PLACES_LEFT_OUT = 24  # for the thresholds
 _FEWEST_KEPT = 32  # places in memory; a comparison and its neighbours' take up to so many
 _BYTES_PER_PIXEL = 24  # of a place in memory
-
-
-class Level(NamedTuple):
-    """One level of a window's pyramid, compared.
-
-    Attributes:
-        nearest: A ``NEAREST_TILE`` for each tile,
-        scores: and its residual over the threshold.
-    """
-
-    nearest: np.ndarray
-    scores: np.ndarray
-
-
-class Comparison(NamedTuple):
-    """A part against the good views.
-
-    Attributes:
-        levels: From full resolution up.
-        window: The part, aligned,
-        counted: where it was compared,
-        views: and the full-resolution strips of the views that it was compared with.
-        to_pixels: The map from the window to the part's picture.
-        rescaled: The logarithm of the scale that aligning undid.
-    """
-
-    levels: list[Level]
-    window: Window
-    counted: np.ndarray
-    views: np.ndarray
-    to_pixels: np.ndarray
-    rescaled: float
-
-    @property
-    def anomaly(self) -> float:
-        """The worst score."""
-        return max(float(level.scores.max()) for level in self.levels)
-
-    @property
-    def is_alike(self) -> bool:
-        """Whether it differs in so few places that it is the same part, if perhaps a faulty one."""
-        nearest, scores = self.levels[0]
-        compared = np.count_nonzero(nearest["number"] >= 0)
-        return bool(np.count_nonzero(scores > 1) < _MOST_DIFFERING * compared)
 
 
 class _Place(NamedTuple):
@@ -101,11 +57,15 @@ class VariationModel:
         template, *_, novelty = self.place(place)
         window, to_pixels, rescaled = template.aligned(shot, play)
         counted, views = template.counted(window), self._strips_round(place)
+        planes = self._planes(template, counted)
         limits = [reach * each for each in self._limits(place)]
         limits = _lowered(limits, novelty(window)) if novelty else limits
-        found = self._matched(window, counted, views, [_HARMLESS * each for each in limits])
-        levels = [Level(a, a["residual"] / b) for a, b in zip(found, limits, strict=True)]
-        return Comparison(levels, window, counted, views[0], to_pixels, rescaled)
+        found = self._matched(window, planes, views, [_HARMLESS * each for each in limits])
+        grids = [
+            Grid(nearest, nearest["residual"] / own, len(counted) // len(plane))
+            for nearest, own, plane in zip(found, limits, planes, strict=True)
+        ]
+        return Comparison(grids, window, counted, views[0], to_pixels, rescaled)
 
     def _place(self, place: int) -> _Place:
         template, windows = self.views.windows(place)
@@ -123,34 +83,44 @@ class VariationModel:
             places[0] if len(places) == 1 else list(map(np.concatenate, zip(*places, strict=True)))
         )
 
+    def _planes(self, template: Template, counted: np.ndarray) -> list[np.ndarray]:
+        """For each grid, the pixels that it compares. With parallax, no area stays plain."""
+        plain = template.plain if len(self.views.places) == 1 else np.uint8(0)
+        return [*pyramid(counted, self._levels), counted & plain]
+
     def _matched(
         self,
         window: Window,
-        counted: np.ndarray,
+        planes: list[np.ndarray],
         views: list[np.ndarray],
         enough: list[np.ndarray],
         without: int = -1,
     ) -> list[np.ndarray]:
         """Coarse to fine: each tile tries only the views that were nearest one level up."""
-        pixels, planes = pyramid(window.pixels, self._levels), pyramid(counted, self._levels)
-        numbers = np.arange(len(views[0]), dtype=np.int32)
-        proposed, found = numbers[numbers != without].reshape(1, 1, -1), []
-        for i in reversed(range(self._levels)):
-            most = _PROPOSED[min(i, len(_PROPOSED) - 1)]
-            nearest, proposed = nearest_tiles(
-                pixels[i], planes[i], views[i], proposed, self._reaches[i], most, enough[i]
+        pixels = pyramid(window.pixels, self._levels)
+
+        def match(grid: int, level: int, proposed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            reach, most = self._reaches[level], _PROPOSED[min(level, len(_PROPOSED) - 1)]
+            return nearest_tiles(
+                pixels[level], planes[grid], views[level], proposed, reach, most, enough[grid]
             )
-            found.append(nearest)
-        return found[::-1]
+
+        numbers = np.arange(len(views[0]), dtype=np.int32)
+        proposed, coarse = numbers[numbers != without].reshape(1, 1, -1), list[np.ndarray]()
+        for level in range(self._levels - 1, 0, -1):
+            nearest, proposed = match(level, level, proposed)
+            coarse.insert(0, nearest)
+        return [match(0, 0, proposed)[0], *coarse, match(-1, 0, proposed)[0]]
 
     def _leave_out(self, place: int) -> list[list[np.ndarray]]:
-        """The residuals of each view of a place from all the others, level by level."""
+        """The residuals of each view of a place from all the others, grid by grid."""
         (template, windows, *_), views = self.place(place), self._strips_round(place)
         exact = [np.zeros_like(each) for each in self._assumed(place)]
         left_out = []
         for i, window in enumerate(windows if len(views[0]) > 1 else []):
-            levels = self._matched(window, template.counted(window), views, exact, i)
-            left_out.append([each["residual"].copy() for each in levels])
+            planes = self._planes(template, template.counted(window))
+            found = self._matched(window, planes, views, exact, i)
+            left_out.append([each["residual"].copy() for each in found])
         return left_out
 
     def _spreads(self, place: int, without: int) -> list[np.ndarray]:
@@ -158,8 +128,8 @@ class VariationModel:
         others = [view for i, view in enumerate(left_out) if i != without]
         parallax = bool(self.views.turn)
         return [
-            spreads.spread(each, [view[level] for view in others], parallax=parallax)
-            for level, each in enumerate(self._assumed(place))
+            spreads.spread(each, [view[grid] for view in others], parallax=parallax)
+            for grid, each in enumerate(self._assumed(place))
         ]
 
     def _assume(self, place: int) -> list[np.ndarray]:
@@ -175,10 +145,10 @@ class VariationModel:
                 expected = _lowered(expected, novelty.left_out[i]) if novelty else expected
                 pairs = zip(residuals, expected, strict=True)
                 peaks.append([np.max(residual / spread) for residual, spread in pairs])
-        return spreads.thresholds(np.reshape(peaks, (-1, self._levels)))
+        return spreads.thresholds(np.reshape(peaks, (-1, self._levels + 1)))
 
     def _limits_at(self, place: int) -> list[np.ndarray]:
-        """For each level, the residual of each tile at which a defect begins."""
+        """For each grid, the residual of each tile at which a defect begins."""
         pairs = zip(self._thresholds, self._spreads(place, -1), strict=True)
         return [threshold * spread for threshold, spread in pairs]
 
