@@ -10,10 +10,11 @@ import cv2
 import numpy as np
 
 import eigenview
+from benchmarks.backbone import NETWORK
 from benchmarks.common import data, duration, header, one_by_one, picture, race, row, sides
+from eigenview.recognition.request import Query
 from eigenview.rig.backlight import Backlight, Placed
 
-DINO = "facebook/dinov2-small"
 CAMERA = Backlight()  # the rendered cell has the same frame and scale
 CELLS = {
     "`backlight`, one picture a part": ("backlight", "learn1.csv", True),
@@ -123,7 +124,7 @@ def faulty_parts():
     header("Screws", "Area under the ROC curve", 'Good: "ok"', 'Faulty: "ok"')
     for label, options in {
         "With `rotations=True`": {"rotations": True},
-        "With that and DINOv2-small": {"rotations": True, "backbone": DINO},
+        "With that and DINOv2-small": {"rotations": True, "backbone": NETWORK},
         "With neither": {},
     }.items():
         scores = screw_scores(**options)
@@ -187,7 +188,7 @@ def speed():
 
     That pass is the least that PatchCore costs. It runs in PyTorch on all cores, with its channels
     last and with random weights. *In all* is `recognize` on a decoded frame, and *inspection* is
-    what that takes more than with `inspect=False`. The first call for an object builds its
+    that stage of it. The first call for an object builds its
     variation model.
     """
     forward, cases = _resnet_pass(), {}
@@ -210,12 +211,19 @@ def speed():
         first = time.perf_counter() - start
         contestants = {
             "whole": one_by_one(model.recognize, shown),
-            "without": one_by_one(partial(model.recognize, inspect=False), shown),
+            "stage": one_by_one(lambda call: call(), [_stage(model, each) for each in shown]),
             "peer": one_by_one(forward, shown),
         }
-        whole, without, peer = (each / len(shown) for each in race(contestants).values())
-        times = map(duration, (first, whole, whole - without, peer))
-        row(label, *times, f"{peer / (whole - without):.0f}")
+        whole, stage, peer = (each / len(shown) for each in race(contestants).values())
+        times = map(duration, (first, whole, stage, peer))
+        row(label, *times, f"{peer / stage:.0f}")
+
+
+def _stage(model, pixels):
+    pipeline, request = model.pipeline, model.request({"search": False})
+    (found,) = pipeline.find(Query(pixels), request)
+    (decisions,) = pipeline.identify([found], request._replace(inspect=False))
+    return partial(pipeline.inspected, found.picture, decisions, request)
 
 
 def _load_machine_code():

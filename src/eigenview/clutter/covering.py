@@ -21,6 +21,7 @@ _OWN = 0.35  # and so much of it on no view that was laid before
 _LEAST_MATCH = 0.5  # the correlation of their edges
 _CLEARLY_NEARER = 0.6  # in colour, for a view to be the upper one where two overlap
 _FRINGE = 0.05  # of a view's side, by which its outline may be off
+_SHARED = 1.0  # pixels by which a part may be further from a stray pixel than the nearest part is
 _LEAST_REST = 0.4  # of the smallest learned area; less is a burr or a shadow, and no part
 
 
@@ -58,9 +59,11 @@ def pieces_of(
     gaps = np.array(
         [cv2.distanceTransform((~each).view(np.uint8), cv2.DIST_L2, 3) for each in mattes]
     )
-    nearest, pieces = gaps.argmin(axis=0), []
+    # What no view explains may be a burr of any part near it, so none of those may disown it.
+    least, pieces = gaps.min(axis=0), []
+    reach = least + _SHARED * (least > 0)
     for i, matte in enumerate(mattes):
-        own, hidden = region & (matte | (nearest == i)), np.zeros_like(region)
+        own, hidden = region & (gaps[i] <= reach), np.zeros_like(region)
         if i >= len(laid):
             pieces.append(Piece(own, hidden, None))
             continue

@@ -73,6 +73,8 @@ class Clutter:
 
     def apart(self, pipeline: Pipeline, attempt: Attempt, request: Request) -> Attempt:
         """A retry that takes regions apart, where they may be several objects that touch."""
+        if request.search is False:
+            return attempt
         picture, decisions = attempt.found.picture, dict(attempt.decisions)
         for i, whole in attempt.decisions.items():
             if self._may_be_several(whole, picture):

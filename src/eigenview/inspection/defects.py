@@ -91,6 +91,19 @@ def _difference(pixel: np.ndarray, view: np.ndarray, x: int, y: int) -> float:
     return np.sqrt(squares)
 
 
+@leaf
+def _smooth(plane: np.ndarray, reach: int, spare: np.ndarray) -> None:
+    """Replace each value of a square by the mean of those within a reach, edges repeated."""
+    side = len(plane)
+    for source, target in ((plane, spare), (spare, plane)):
+        for j in range(side):
+            for i in range(side):
+                total = f32(0)
+                for k in range(i - reach, i + reach + 1):
+                    total += source[j, min(max(k, 0), side - 1)]
+                target[i, j] = total / f32(2 * reach + 1)
+
+
 @compiled
 def _paint(
     scores: np.ndarray,
@@ -104,27 +117,23 @@ def _paint(
 ) -> None:
     """Give each tile's score to its pixel that differs most, and a share of it to the others."""
     (height, width), side = counted.shape, TILE * factor
-    misses = np.empty((side, side), np.float32)
-    for row in range(nearest.shape[0]):
-        for column in range(nearest.shape[1]):
-            best, score, worst = nearest[row, column], tile_scores[row, column], f32(0)
-            if best.number < 0 or (factor > 1 and score <= 1):
-                continue
-            top = min(max((row * STRIDE + best.dy) * factor, 0), height - side)
-            left = min(max((column * STRIDE + best.dx) * factor, 0), width - side)
-            finer = f32(0)
-            for j in range(side):
-                for i in range(side):
-                    finer = max(finer, scores[top + j, left + i])
-                    x, y = column * STRIDE * factor + i, row * STRIDE * factor + j
-                    miss = _difference(pixels[top + j, left + i], views[best.number], x, y)
-                    misses[j, i] = (miss + f32(1e-3)) * (counted[y, x] >> 7)
-                    worst = max(worst, misses[j, i])
-            if factor > 1 and finer >= score:  # it would only smear what smaller tiles have found
-                continue
-            for j in range(side):
-                for i in range(side):
-                    share = misses[j, i] / max(worst, f32(1e-6))
-                    if score * share * share > scores[top + j, left + i]:
-                        scores[top + j, left + i] = score * share * share
-                        differences[top + j, left + i] = misses[j, i]
+    misses, spare = np.empty((side, side), np.float32), np.empty((side, side), np.float32)
+    for row, column in np.ndindex(nearest.shape):
+        best, score = nearest[row, column], tile_scores[row, column]
+        top = min(max((row * STRIDE + best.dy) * factor, 0), height - side)
+        left = min(max((column * STRIDE + best.dx) * factor, 0), width - side)
+        own = scores[top : top + side, left : left + side]
+        # A large tile would only smear what smaller ones have found.
+        if best.number < 0 or (factor > 1 and (score <= 1 or score <= own.max())):
+            continue
+        for j, i in np.ndindex(side, side):
+            x, y = column * STRIDE * factor + i, row * STRIDE * factor + j
+            miss = _difference(pixels[top + j, left + i], views[best.number], x, y)
+            misses[j, i] = (miss + f32(1e-3)) * (counted[y, x] >> 7)
+        if factor > 1:  # it saw no thin line, such as an edge that is a little off
+            _smooth(misses, factor, spare)
+        worst = max(misses.max(), f32(1e-6))
+        for j, i in np.ndindex(side, side):
+            share = (misses[j, i] / worst) ** 2
+            if score * share > own[j, i]:
+                own[j, i], differences[top + j, left + i] = score * share, misses[j, i]

@@ -24,6 +24,7 @@ class GoodViews:
     A flat part has a single place, however it lay. A turntable's object has one for each pose.
 
     Attributes:
+        axes: Those along which places differ.
         framing: What their windows share.
         places: For each, the numbers of its views.
         neighbours: For each, the places round it.
@@ -37,37 +38,37 @@ class GoodViews:
         self._geometry, self._fixed = geometries(record.regions.geometry), fixed
         self.play = Play(scale=0.0 if fixed else _MOST_SCALED)
         self._channels = record.regions.patches.shape[1] - 1
-        self._axes = tuple(axis for axis in axes if axis.varies and axis.name != "rotation")
+        self.axes = tuple(axis for axis in axes if axis.varies and axis.name != "rotation")
         self._values, groups = [label.parameters for label in record.labels], defaultdict(list)
         for i, values in enumerate(self._values):
             groups[self._place(values)].append(i)
         self.places = [views[:: 1 + (len(views) - 1) // _MOST_ALIKE] for views in groups.values()]
         self._places = np.array(list(groups))
-        count = min(_NEIGHBOURS[len(self._axes)], len(groups) - 1)
-        self.neighbours = neighbours(self._axes, self._places, count).tolist() if count else [[]]
-        self._steps = steps_of(self._axes, self._places)
-        turns = [s for a, s in zip(self._axes, self._steps, strict=True) if a.name != "light"]
+        count = min(_NEIGHBOURS[len(self.axes)], len(groups) - 1)
+        self.neighbours = neighbours(self.axes, self._places, count).tolist() if count else [[]]
+        self._steps = steps_of(self.axes, self._places)
+        turns = [s for a, s in zip(self.axes, self._steps, strict=True) if a.name != "light"]
         self.turn = float(max(turns, default=0))
         rotations = np.array([values.get("rotation", 0.0) for values in self._values])
         first = self.places[0]
         self._sense = _sense(record.regions.take(first), rotations[first])
-        self.is_flat = not self._axes and any(axis.varies for axis in axes)
+        self.is_flat = not self.axes and any(axis.varies for axis in axes)
         self._sides = [self._geometry[views[0]].side for views in self.places]
         kept = [(i, place) for place, views in enumerate(self.places) for i in views]
         self.framing = Framing.of(
             [self._crops[i] for i, _ in kept],
             [self.to_frame(self._geometry[i], self._values[i], place) for i, place in kept],
-            upright=bool(self._axes),
+            upright=bool(self.axes),
         )
 
     def _place(self, values: Mapping[str, float]) -> tuple[float, ...]:
-        places = (axis.unwrap(np.array(values[axis.name])) for axis in self._axes)
+        places = (axis.unwrap(np.array(values[axis.name])) for axis in self.axes)
         return tuple(map(float, places))
 
     def nearest(self, values: Mapping[str, float]) -> int:
         """The place nearest to some parameters."""
         gaps = np.zeros(len(self.places))
-        for axis, places, step in zip(self._axes, self._places.T, self._steps, strict=True):
+        for axis, places, step in zip(self.axes, self._places.T, self._steps, strict=True):
             gaps += (difference(places, np.array(values[axis.name]), axis.period) / step) ** 2
         return int(gaps.argmin())
 

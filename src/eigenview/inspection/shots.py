@@ -14,8 +14,8 @@ from eigenview.inspection.windows import Shot
 from eigenview.recognition.observation import Observation
 
 _NEAR = 0.05  # of a part's longer side; a neighbour that is further off blurs into nothing
-# What is in the way blurs into this. With one pixel more, a burr that touches a neighbour passed.
-_RIM = np.ones((3, 3), np.uint8)
+# What is in the way blurs into this. A wider rim lets a burr pass where it meets a neighbour.
+_RIM = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 def shot_of(
@@ -26,7 +26,7 @@ def shot_of(
     outline, box = _outline(part), part.geometry.box
     shot = Shot(picture.pixels, outline, from_corner(to_frame, *picture.origin))
     near = surroundings(box, picture.size, _NEAR)
-    blockers = [_in_view(each) for each in others if overlap(near, each.geometry.box)]
+    blockers = [_in_view(each, outline) for each in others if overlap(near, each.geometry.box)]
     if outline.hidden is not None:
         blockers.append(outline.but(matte=outline.hidden))
     plain = part.outline.matte is None or plain_colour(picture.pixels) is not None
@@ -43,11 +43,13 @@ def _outline(part: Observation) -> Outline:
     return Outline(np.full((height, width, 1), 255, np.uint8), left, top)
 
 
-def _in_view(part: Observation) -> Outline:
-    outline = _outline(part)
-    if outline.matte is None or outline.hidden is None:
-        return outline
-    return outline.but(matte=outline.matte - np.minimum(outline.hidden, outline.matte))
+def _in_view(neighbour: Observation, own: Outline) -> Outline:
+    """What shows of a neighbour, but for any pixels that it shares with a part's own outline."""
+    outline, box = _outline(neighbour), neighbour.geometry.box
+    matte = cv2.subtract(pasted(outline, box)[:, :, 0], pasted(own, box)[:, :, 0])
+    if outline.hidden is not None:
+        matte = cv2.subtract(matte, pasted(outline.but(matte=outline.hidden), box)[:, :, 0])
+    return Outline(np.atleast_3d(matte), *box[:2])
 
 
 def _clear(outline: Outline, blockers: list[Outline], box: Box, *, plain: bool) -> np.ndarray:

@@ -22,6 +22,9 @@ from eigenview.inspection.windows import Shot, Window, pyramid
 _MOST_REACH = 3  # pixels of its level by which a tile may be shifted
 _PROPOSED = (1, 8, 16)  # views that a tile hands on, from the finest level up
 _HARMLESS = 0.35  # of a tile's limit; a match this good is not improved on
+# A view that is left out of a turn has twice the gap to bridge that a new one has. With more axes,
+# it can lean on the others. This was chosen on COIL-20 and a fifth of COIL-100.
+_NEARER = 0.7
 _PLACES_LEFT_OUT = 24  # for the thresholds
 _FEWEST_KEPT = 32  # places in memory; a comparison and its neighbours' take up to so many
 _BYTES_PER_PIXEL = 24  # of a place in memory
@@ -123,12 +126,12 @@ class VariationModel:
             left_out.append([each["residual"].copy() for each in found])
         return left_out
 
-    def _spreads(self, place: int, without: int) -> list[np.ndarray]:
+    def _spreads(self, place: int, without: int = -1, nearer: float = 1.0) -> list[np.ndarray]:
         left_out = [view for each in self._round(place) for view in self._left_out(each)]
         others = [view for i, view in enumerate(left_out) if i != without]
         parallax = bool(self.views.turn)
         return [
-            spreads.spread(each, [view[grid] for view in others], parallax=parallax)
+            spreads.spread(each, [nearer * view[grid] for view in others], parallax=parallax)
             for grid, each in enumerate(self._assumed(place))
         ]
 
@@ -149,7 +152,8 @@ class VariationModel:
 
     def _limits_at(self, place: int) -> list[np.ndarray]:
         """For each grid, the residual of each tile at which a defect begins."""
-        pairs = zip(self._thresholds, self._spreads(place, -1), strict=True)
+        nearer = _NEARER if len(self.views.axes) == 1 else 1.0
+        pairs = zip(self._thresholds, self._spreads(place, nearer=nearer), strict=True)
         return [threshold * spread for threshold, spread in pairs]
 
 

@@ -164,7 +164,7 @@ class Model:
             tolerance: Multiplies the threshold for "unknown", in place of the model's own value.
             occlusion: Objects may be partly hidden.
             search: Whether to look for the learned objects all over the picture. By default, only
-                if it has no usable backdrop.
+                if it has no usable backdrop. False also leaves parts that touch as one region.
             scales: Their sizes in a search, against the learned ones. By default, at least 0.6
                 to 1.7.
             inspect: Whether to look for defects. By default, only under a fixed camera.
