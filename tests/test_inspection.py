@@ -38,15 +38,15 @@ def test_tiles_match_a_brute_force_loop(channels, reach):
     seen, *views = random.integers(0, 256, (4, 16, 24, channels), np.uint8)
     counted = 255 * (random.random((16, 24)) < 0.7).astype(np.uint8)
     counted[:TILE, :TILE] = 0
-    stack, proposed = np.concatenate([strips(v, 0) for v in views]), np.arange(3, dtype=np.int32)
+    stack, proposed = np.array([strips(v, reach) for v in views]), np.arange(3, dtype=np.int32)
     exact = np.zeros((3, 5), np.float32)
-    found, _ = nearest_tiles(seen, counted, stack, proposed[None, None], reach, 3, exact)
-    padded = np.pad(seen.astype(float), [(reach, reach), (reach, reach), (0, 0)], "edge")
+    found, _ = nearest_tiles(seen, counted, stack, proposed[None, None], 3, exact)
+    padded = np.pad(np.array(views, float), [(0,), (reach,), (reach,), (0,)], "edge")
     for row, column in np.ndindex(3, 5):
         y, x, costs = row * STRIDE, column * STRIDE, []
         tile = np.s_[y : y + TILE, x : x + TILE]
         for view, dy, dx in np.ndindex(3, 2 * reach + 1, 2 * reach + 1):
-            misses = (padded[dy:, dx:][tile] - views[view][tile]) * (counted[tile][..., None] > 0)
+            misses = (seen[tile] - padded[view, dy:, dx:][tile]) * (counted[tile][..., None] > 0)
             costs.append(np.mean(misses**2) - 0.9 * np.mean(misses) ** 2)
         assert found[row, column]["residual"] == pytest.approx(min(costs) ** 0.5, rel=1e-4)
     assert found[0, 0]["number"] == -1

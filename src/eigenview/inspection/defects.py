@@ -120,16 +120,16 @@ def _paint(
     misses, spare = np.empty((side, side), np.float32), np.empty((side, side), np.float32)
     for row, column in np.ndindex(nearest.shape):
         best, score = nearest[row, column], tile_scores[row, column]
-        top = min(max((row * STRIDE + best.dy) * factor, 0), height - side)
-        left = min(max((column * STRIDE + best.dx) * factor, 0), width - side)
+        top, left = row * STRIDE * factor, column * STRIDE * factor
         own = scores[top : top + side, left : left + side]
         # A large tile would only smear what smaller ones have found.
         if best.number < 0 or (factor > 1 and (score <= 1 or score <= own.max())):
             continue
         for j, i in np.ndindex(side, side):
-            x, y = column * STRIDE * factor + i, row * STRIDE * factor + j
+            x = min(max(left + i + best.dx * factor, 0), width - 1)
+            y = min(max(top + j + best.dy * factor, 0), height - 1)
             miss = _difference(pixels[top + j, left + i], views[best.number], x, y)
-            misses[j, i] = (miss + f32(1e-3)) * (counted[y, x] >> 7)
+            misses[j, i] = (miss + f32(1e-3)) * (counted[top + j, left + i] >> 7)
         if factor > 1:  # it saw no thin line, such as an edge that is a little off
             _smooth(misses, factor, spare)
         worst = max(misses.max(), f32(1e-6))

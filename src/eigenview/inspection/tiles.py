@@ -95,25 +95,24 @@ def _match(
     best: Any,
 ) -> None:
     """Match the tile whose ``corner`` is in this strip and at this byte."""
-    (row, start), reach, column = corner, len(seen) // 2, len(counts) // TILE
+    (row, start), reach, column = corner, views.shape[1] // 2, len(counts) // TILE
     for i in range(len(costs)):
         costs[i], shortlist[i] = _OUT_OF_REACH, proposed[i]
     best.number = -1
     if not _any(counts):
         return
-    tile = seen[reach, row, start + reach * column :]
+    tile, middle = seen[row, start:], start + reach * column
     for view in proposed:
-        _insert(costs, shortlist, _cost(tile, views[view, row, start:], counts), view)
+        _insert(costs, shortlist, _cost(tile, views[view, reach, row, middle:], counts), view)
         if len(costs) == 1 and costs[0] < enough:
             break
     least, best.number = costs[0], shortlist[0]
-    for dy in range(-reach, reach + 1):
-        for dx in range(-reach, reach + 1):
-            if dx == dy == 0 or least < enough:
-                continue
-            tile = seen[reach + dy, row, start + (reach + dx) * column :]
-            for view in shortlist[:_SHIFTED]:
-                cost = _cost(tile, views[view, row, start:], counts)
+    for view in shortlist[:_SHIFTED]:
+        for dy in range(-reach, reach + 1):
+            for dx in range(-reach, reach + 1):
+                if dx == dy == 0 or least < enough:
+                    continue
+                cost = _cost(tile, views[view, reach + dy, row, middle + dx * column :], counts)
                 if cost < least:
                     least, best.number, best.dx, best.dy = cost, view, dx, dy
     best.residual = np.sqrt(max(least, f32(0)) / len(counts))
@@ -135,7 +134,6 @@ def nearest_tiles(
     counted: np.ndarray,
     views: np.ndarray,
     proposed: np.ndarray,
-    reach: int,
     most: int,
     enough: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -144,9 +142,8 @@ def nearest_tiles(
     Args:
         pixels: uint8, ``(height, width, channels)``.
         counted: uint8, ``(height, width)``: bright where pixels are compared.
-        views: The strips of the good views.
+        views: The strips of each good view. Their reach is how far they may be shifted.
         proposed: For each tile of the next coarser level, the views to try.
-        reach: How many pixels a tile may be shifted, each way.
         most: How many views each tile is to propose.
         enough: For each tile, the residual under which no better match need be sought.
 
@@ -156,7 +153,7 @@ def nearest_tiles(
     """
     height, width, channels = pixels.shape
     rows, columns, column = height // STRIDE - 1, width // STRIDE - 1, TILE * channels
-    seen, counts = strips(pixels, reach), strips(_as_bits(counted, channels), 0)[0]
+    seen, counts = strips(pixels, 0)[0], strips(_as_bits(counted, channels), 0)[0]
     nearest, kept = np.zeros((rows, columns), NEAREST_TILE), min(most, proposed.shape[2])
     shortlists, costs = np.empty((rows, columns, kept), np.int32), np.empty(kept, np.float32)
     for y in range(rows):

@@ -27,7 +27,7 @@ _HARMLESS = 0.35  # of a tile's limit; a match this good is not improved on
 _NEARER = 0.7
 _PLACES_LEFT_OUT = 24  # for the thresholds
 _FEWEST_KEPT = 32  # places in memory; a comparison and its neighbours' take up to so many
-_BYTES_PER_PIXEL = 24  # of a place in memory
+_BYTES_PER_PIXEL = 32  # of a place in memory
 
 
 class _Place(NamedTuple):
@@ -68,12 +68,15 @@ class VariationModel:
             Grid(nearest, nearest["residual"] / own, len(counted) // len(plane))
             for nearest, own, plane in zip(found, limits, planes, strict=True)
         ]
-        return Comparison(grids, window, counted, views[0], to_pixels, rescaled)
+        return Comparison(grids, window, counted, views[0][:, 0], to_pixels, rescaled)
 
     def _place(self, place: int) -> _Place:
         template, windows = self.views.windows(place)
         levels = zip(*(pyramid(each.pixels, self._levels) for each in windows), strict=True)
-        stacks = [np.concatenate([strips(each, 0) for each in level]) for level in levels]
+        stacks = [
+            np.array([strips(each, reach) for each in level])
+            for level, reach in zip(levels, self._reaches, strict=True)
+        ]
         describe = self._describe if len(windows) >= FEWEST_VIEWS else None
         return _Place(template, windows, stacks, describe and Novelty(describe, windows))
 
@@ -103,9 +106,9 @@ class VariationModel:
         pixels = pyramid(window.pixels, self._levels)
 
         def match(grid: int, level: int, proposed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            reach, most = self._reaches[level], _PROPOSED[min(level, len(_PROPOSED) - 1)]
+            most = _PROPOSED[min(level, len(_PROPOSED) - 1)]
             return nearest_tiles(
-                pixels[level], planes[grid], views[level], proposed, reach, most, enough[grid]
+                pixels[level], planes[grid], views[level], proposed, most, enough[grid]
             )
 
         numbers = np.arange(len(views[0]), dtype=np.int32)
