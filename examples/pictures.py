@@ -19,3 +19,9 @@ Path("pictures").mkdir(exist_ok=True)
 for name, figure in drawn.items():
     Image.fromarray(figure.pixels()).save(f"pictures/{name}.png", optimize=True)
     print(f"pictures/{name}.png")
+
+cell = eigenview.learn("eigenview-demo/cell/learn.csv", rotations=True, fixed=True)
+tray = "eigenview-demo/cell/tray.png"
+drawing = Image.fromarray(eigenview.draw(tray, cell.recognize(tray)))
+drawing.quantize(48).save("pictures/tray.png", optimize=True)
+print("pictures/tray.png")

@@ -86,7 +86,7 @@ def test_boxes_part_objects_that_touch(model):
     )
     (x, _, width, _), (start, *_) = box_of(duck_mask), box_of(house_mask)
     frame = np.hstack([duck[:, : x + width], house[:, start:]])
-    assert [match.status for match in model.recognize(frame)] == ["unknown"]
+    assert [match.status for match in model.recognize(frame, search=False)] == ["unknown"]
     boxes = [box_of(duck_mask), np.add(box_of(house_mask), (x + width - start, 0, 0, 0))]
     assert_are(model.recognize(frame, boxes=boxes), [("duck", 0), ("house", 0)])
 

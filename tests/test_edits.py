@@ -180,7 +180,7 @@ def test_tuning_under_occlusion_and_search(option, tmp_path):
         )
         return {"source": list(map(change, pictures)), **labels, option: True}
 
-    model = learn_toys(["house"], range(0, 360, 10), tolerance=0.7)
+    model = learn_toys(["house"], range(0, 360, 10), tolerance=0.7 if option == "search" else 0.5)
     tuned = reloaded(eigenview.tune(model, **shown(range(4, 360, 17))).model, tmp_path)
     before, after = (
         eigenview.evaluate(each, **shown(range(9, 360, 37))).named for each in (model, tuned)

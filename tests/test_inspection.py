@@ -200,6 +200,14 @@ def test_a_turntable_model_is_inspected_at_any_pose():
         assert holds(stained.defects[0].box, (x, y))
 
 
+@pytest.mark.parametrize("offset", [0, 1, 359])
+def test_a_second_turn_raises_no_false_alarms(offset):
+    poses = [start + pose for start in (0, offset) for pose in range(0, 360, 15)]
+    model = learn_toys(["duck", "house"], poses, fixed=True)
+    for name, pose in zip(["duck", "house"] * 4, range(7, 360, 45), strict=True):
+        assert model.recognize(shoot(name, pose))[0].status == "ok"
+
+
 def test_without_inspection_a_missing_part_makes_it_unknown():
     model, duck = learn_toys(poses=range(0, 360, 10)), TOYS["duck"]
     kept = ~(duck.colours == (240, 110, 30)).all(axis=1)

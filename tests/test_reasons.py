@@ -186,16 +186,17 @@ def test_each_format_has_the_reason_and_each_remedy_is_said_once(run, model_file
     assert [row["reason"] or None for row in csv.DictReader(outs["--csv"].splitlines())] == expected
 
 
-def test_the_reason_is_the_last_column_of_every_kind_of_row(run, model_file, mixed):
+def test_the_reason_follows_the_error_in_every_kind_of_row(run, model_file, mixed):
     out = run("recognize", model_file, mixed[0], mixed[4], "absent.png", "--csv")[1]
     header, unknown, empty, failed = csv.reader(out.splitlines())
     assert {len(header)} == set(map(len, (unknown, empty, failed)))
-    assert [header[-2:], unknown[-2:], empty[-2:]] == [
+    own = slice(at := header.index("error"), at + 2)
+    assert [header[own], unknown[own], empty[own]] == [
         ["error", "reason"],
         ["", "too_far"],
         [""] * 2,
     ]
-    assert ("absent.png" in failed[-2], failed[-1]) == (True, "")
+    assert ("absent.png" in failed[at], failed[at + 1]) == (True, "")
 
 
 def test_nothing_is_said_where_all_is_well(run, model_file, mixed):
@@ -247,8 +248,8 @@ def test_evaluate_counts_the_reasons_of_known_views(run, model_file, mixed, tmp_
     _, out, err = run(*command)
     assert re.search(r"^cut +2\ntoo_far +1\nempty +1$", out, re.M)
     assert said(err) == ["cut"]
-    last = [row[-1] for row in csv.reader(run(*command, "--csv")[1].splitlines())]
-    assert last == ["reason", "too_far", "", "cut", "too_far", "", "cut"]
+    column = [row["reason"] for row in csv.DictReader(run(*command, "--csv")[1].splitlines())]
+    assert column == ["too_far", "", "cut", "too_far", "", "cut"]
 
 
 def test_evaluate_says_nothing_where_all_is_well(run, model_file, folder):

@@ -71,6 +71,12 @@ def test_a_covered_part_is_ok_only_if_occlusion_is_allowed():
     assert allowed[1].visible == pytest.approx(1 - truth.sum() / allowed[1].mask.sum(), abs=0.05)
 
 
+def test_a_raft_of_twenty_washers():
+    placed = [Placed(WASHER, 16 * i - 32, 16 * j - 24) for i in range(5) for j in range(4)]
+    matches = cell().recognize(CAMERA.shoot(placed, 1))
+    assert [(each.object, each.status) for each in matches] == [("washer", "ok")] * 20
+
+
 def test_a_stranger_that_holds_a_learned_shape_is_not_taken_apart():
     arm = np.array([(5, -6), (40, -6), (40, 6), (5, 6)])
     spanner = FlatPart((disc(8), arm), WASHER.holes)

@@ -13,12 +13,16 @@ from eigenview.clutter.thumbnails import FINE
 from eigenview.imaging.registration.pyramid import Pyramid
 from eigenview.imaging.scene import Picture
 
+_MOST_PARTS = 64
+
 # These were chosen on the rendered cell.
-_GUESSES = 60  # in all, or so many of each appearance:
-_FEWEST_EACH = 3
+# Guesses for each pair of parts that a region has room for: in all, and of each appearance.
+_GUESSES, _FEWEST_EACH = 60, 3
+_SHRUNK = 0.85  # of its size, by the fit of a part that has neighbours all round
 _INSIDE = 0.78  # of a view must lie on the region,
 _OWN = 0.35  # and so much of it on no view that was laid before
 _LEAST_MATCH = 0.5  # the correlation of their edges
+_NEARLY_AS_GOOD = 0.75  # of a round's best match; a worse one waits for the next round
 _CLEARLY_NEARER = 0.6  # in colour, for a view to be the upper one where two overlap
 _FRINGE = 0.05  # of a view's side, by which its outline may be off
 _SHARED = 1.0  # pixels by which a part may be further from a stray pixel than the nearest part is
@@ -55,7 +59,7 @@ def pieces_of(
     if not laid:
         return []
     mattes = [each.inside for each in laid]
-    mattes += _rests(region, laid, _LEAST_REST * fitter.bank.geometry["area"].min())
+    mattes += _rests(region, laid, _least_area(fitter))
     gaps = np.array(
         [cv2.distanceTransform((~each).view(np.uint8), cv2.DIST_L2, 3) for each in mattes]
     )
@@ -78,23 +82,61 @@ def pieces_of(
 def _covering(
     fitter: Fitter, picture: Picture, region: np.ndarray, scales: tuple[float, float]
 ) -> list[_Laid]:
-    """Lay the best views first. Edges decide, since one part's outline may well fit in another."""
-    bank, pyramid = fitter.bank, Pyramid(picture.pixels)
-    scene = Scene(picture, pyramid, Conditions(framed=True, occluded=True), "occlusion")
+    """Lay the best views first. Edges decide, since one part's outline may well fit in another.
+
+    The parts that are found use up the guesses, so they are painted out for a further round.
+    """
+    scene = Scene(picture, Pyramid(picture.pixels), Conditions(True, occluded=True), "occlusion")
+    laid, taken, rest = list[_Laid](), np.zeros_like(region), picture.pixels.copy()
+    backdrop, least = np.median(rest[~region], axis=0), _least_area(fitter)
+    while (area := int(np.count_nonzero(region & ~taken))) > least:
+        overlays, matches = _guesses(fitter, scene, Pyramid(rest), area, scales), list[float]()
+        for i, match in enumerate(overlays["match"].tolist()):
+            if match < max(_LEAST_MATCH, _NEARLY_AS_GOOD * max(matches, default=0)):
+                break
+            if not _fits(_laid(fitter, overlays[i], picture, scales).inside, region, taken):
+                continue
+            (fine,) = fitter.fitted(scene, overlays[i : i + 1], FINE)
+            finished = _laid(fitter, fine, picture, scales)
+            sized = Sizes(0, np.inf, scales).allow(fine["side"] / fitter.bank.sides[fine["anchor"]])
+            if sized and _fits(finished.inside, region, taken):
+                laid.append(finished)
+                taken |= finished.inside
+                matches.append(match)
+        if not matches or len(laid) >= _MOST_PARTS:
+            break
+        rest[taken] = backdrop
+    return _needed(laid, region)
+
+
+def _needed(laid: list[_Laid], region: np.ndarray) -> list[_Laid]:
+    """Without the views that later ones have covered: those lay on a piece of another part."""
+    layers, needed = np.sum([each.inside for each in laid], axis=0), []
+    for each in laid:
+        if np.count_nonzero(each.inside & region & (layers == 1)) > _OWN * each.inside.sum():
+            needed.append(each)
+        else:
+            layers -= each.inside
+    return needed
+
+
+def _guesses(
+    fitter: Fitter, scene: Scene, rest: Pyramid, area: int, scales: tuple[float, float]
+) -> np.ndarray:
+    """Overlays for what is left of a region, fitted to the whole of it. The best match is first."""
+    bank, sought = fitter.bank, np.arange(len(fitter.bank.appearances))
     sizes = Sizes(scales[0] * bank.sides.min(), scales[1] * bank.sides.max(), scales)
-    sought = np.arange(len(bank.appearances))
-    most = max(_GUESSES // len(sought), _FEWEST_EACH)
-    overlays = fitter.fitted(
-        scene, fitter.proposer.anywhere(pyramid, sizes, sought, most, occluded=True)
-    )
-    overlays = overlays[sizes.allow(overlays["side"] / bank.sides[overlays["anchor"]])]
-    overlays = overlays[np.argsort(-overlays["match"], kind="stable")]
-    laid, taken = list[_Laid](), np.zeros_like(region)
-    for i in np.flatnonzero(overlays["match"] > _LEAST_MATCH):
-        if _fits(_laid(fitter, overlays[i], picture).inside, region, taken):
-            laid.append(_laid(fitter, fitter.fitted(scene, overlays[i : i + 1], FINE)[0], picture))
-            taken |= laid[-1].inside
-    return laid
+    pairs = max(area / (2 * float(np.median(bank.geometry["area"]))), 1)
+    most = round(pairs * max(_GUESSES / len(sought), _FEWEST_EACH))
+    guesses = fitter.proposer.anywhere(rest, sizes, sought, most, occluded=True)
+    overlays = fitter.fitted(scene, guesses)
+    own = overlays["side"] / bank.sides[overlays["anchor"]]
+    overlays = overlays[sizes._replace(scales=(_SHRUNK * scales[0], scales[1])).allow(own)]
+    return overlays[np.argsort(-overlays["match"], kind="stable")]
+
+
+def _least_area(fitter: Fitter) -> float:
+    return _LEAST_REST * float(fitter.bank.geometry["area"].min())
 
 
 def _fits(inside: np.ndarray, region: np.ndarray, taken: np.ndarray) -> bool:
@@ -102,18 +144,20 @@ def _fits(inside: np.ndarray, region: np.ndarray, taken: np.ndarray) -> bool:
     return on_region.sum() > _INSIDE * area and (on_region & ~taken).sum() > _OWN * area
 
 
-def _laid(fitter: Fitter, overlay: Any, picture: Picture) -> _Laid:
+def _laid(fitter: Fitter, overlay: Any, picture: Picture, scales: tuple[float, float]) -> _Laid:
+    """A fit shrinks away from its neighbours, so its size is brought back among the ``scales``."""
+    side = np.clip(overlay["side"], *np.multiply(scales, fitter.bank.sides[overlay["anchor"]]))
     views = fitter.bank.thumbnails.fine[fitter.bank.mixed[overlay["anchor"]]]
     planes = np.einsum("v,vcp->pc", overlay["weights"], views).astype(np.float32)
     warp = warp_of(overlay)
-    warp[:, :2] /= FINE
+    warp[:, :2] *= side / overlay["side"] / FINE
     warp[:, 2] -= warp[:, :2].sum(axis=1) * (FINE - 1) / 2
     planes = cv2.warpAffine(
         np.ascontiguousarray(planes).reshape(FINE, FINE, -1), warp, picture.size
     )
     matte = planes[:, :, -1:]
     colours = planes[:, :, :-1] * (np.float32(255 * overlay["gain"]) / np.maximum(matte, 1))
-    return _Laid(matte[:, :, 0] > 127, colours, overlay["side"])
+    return _Laid(matte[:, :, 0] > 127, colours, side)
 
 
 def _rests(region: np.ndarray, laid: list[_Laid], least: float) -> list[np.ndarray]:

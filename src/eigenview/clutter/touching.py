@@ -16,7 +16,7 @@ from eigenview.imaging.segmentation.finders import Found
 from eigenview.learning.settings import Settings
 from eigenview.recognition.decision import Decision
 from eigenview.recognition.observation import Observation
-from eigenview.recognition.pipeline import Pipeline
+from eigenview.recognition.pipeline import BETTER_ALONE, Pipeline
 from eigenview.recognition.request import Request
 
 _ROOM = 0.15  # round the region's box, of its longer side
@@ -24,6 +24,7 @@ _FIXED_SCALES, _OTHER_SCALES = (0.98, 1.02), (0.85, 1.18)
 # These were chosen on the rendered cell.
 _IN_VIEW = 0.95  # of a part; no more is hidden where two outlines merely meet
 _NARROW = 0.6  # of the root of a piece's area, along which it may meet the others
+_UNLIKE = 2.5  # times the threshold; under inspection, a part in another's shadow may be so far
 _BLUR = np.ones((5, 5), np.uint8)  # how far a part's colour spreads past its outline
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -51,10 +52,15 @@ def as_several(
         observation = _observed(pipeline, found, whole, request)
         decisions.append(pipeline.decide(observation, request))
     decisions = pipeline.inspected(picture, decisions, request)
-    # What has no name, and is joined along a wide seam, may as well belong to the rest.
-    unnamed = (piece for piece, each in zip(pieces, decisions, strict=True) if not each.object)
-    joined = any(_is_joined(each, matte) for each in unnamed if each.expected is None)
-    return decisions if any(each.object for each in decisions) and not joined else []
+    # What is like no learned part, and is joined along a wide seam, may as well belong to the rest.
+    unlike = (_UNLIKE if request.inspect else 1) * request.tolerance
+    joined = any(
+        each.observation.normalised_distance > unlike and _is_joined(piece, matte)
+        for piece, each in zip(pieces, decisions, strict=True)
+    )
+    limit = min(BETTER_ALONE * whole.normalised_distance, 1)
+    better = any(each.object and each.observation.normalised_distance < limit for each in decisions)
+    return decisions if better and not joined else []
 
 
 def _alone(

@@ -1,6 +1,7 @@
 """From the scores of tiles to a map of anomalies, and the defects in it."""
 
 from operator import attrgetter
+from typing import Any
 
 import cv2
 import numpy as np
@@ -111,7 +112,7 @@ def _paint(
     pixels: np.ndarray,
     counted: np.ndarray,
     views: np.ndarray,
-    nearest: np.ndarray,
+    nearest: Any,
     tile_scores: np.ndarray,
     factor: int,
 ) -> None:
@@ -132,7 +133,7 @@ def _paint(
             misses[j, i] = (miss + f32(1e-3)) * (counted[top + j, left + i] >> 7)
         if factor > 1:  # it saw no thin line, such as an edge that is a little off
             _smooth(misses, factor, spare)
-        worst = max(misses.max(), f32(1e-6))
+        worst = f32(misses.max()) + f32(1e-9)
         for j, i in np.ndindex(side, side):
             share = (misses[j, i] / worst) ** 2
             if score * share > own[j, i]:

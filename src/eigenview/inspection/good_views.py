@@ -40,8 +40,9 @@ class GoodViews:
         self._channels = record.regions.patches.shape[1] - 1
         self.axes = tuple(axis for axis in axes if axis.varies and axis.name != "rotation")
         self._values, groups = [label.parameters for label in record.labels], defaultdict(list)
-        for i, values in enumerate(self._values):
-            groups[self._place(values)].append(i)
+        columns = [_merged(axis, [each[axis.name] for each in self._values]) for axis in self.axes]
+        for i in range(len(self._values)):
+            groups[tuple(column[i] for column in columns)].append(i)
         self.places = [views[:: 1 + (len(views) - 1) // _MOST_ALIKE] for views in groups.values()]
         self._places = np.array(list(groups))
         count = min(_NEIGHBOURS[len(self.axes)], len(groups) - 1)
@@ -60,10 +61,6 @@ class GoodViews:
             [self.to_frame(self._geometry[i], self._values[i], place) for i, place in kept],
             upright=bool(self.axes),
         )
-
-    def _place(self, values: Mapping[str, float]) -> tuple[float, ...]:
-        places = (axis.unwrap(np.array(values[axis.name])) for axis in self.axes)
-        return tuple(map(float, places))
 
     def nearest(self, values: Mapping[str, float]) -> int:
         """The place nearest to some parameters."""
@@ -107,6 +104,22 @@ class GoodViews:
         pixels, mattes, _ = zip(*windows, strict=True)
         means = (np.mean(each, axis=0, dtype=np.float32) + 0.5 for each in (pixels, mattes))
         return Template(self.framing, Window(*(each.astype(np.uint8) for each in means)))
+
+
+def _merged(axis: Axis, stated: list[float]) -> list[float]:
+    """Values as places along an axis. Those of a second turn join any that they lie close to."""
+    values, numbers = np.unique(axis.unwrap(np.array(stated)), return_inverse=True)
+    gaps = np.diff(values, append=values[0] + axis.period) if axis.loop else np.diff(values)
+    if not gaps.any():
+        return values[numbers].tolist()
+    usual = np.quantile(gaps, 0.5, weights=gaps, method="inverted_cdf")  # round a new picture
+    first, *others = np.roll(np.arange(len(values)), -1 - gaps.argmax() if axis.loop else 0)
+    for i in others:
+        if abs(difference(values[i], values[first], axis.period)) < usual / 2:
+            values[i] = values[first]
+        else:
+            first = i
+    return values[numbers].tolist()
 
 
 def _sense(views: Regions, rotations: np.ndarray) -> int:

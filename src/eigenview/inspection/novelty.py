@@ -15,6 +15,7 @@ from eigenview.inspection.windows import Window
 Describe = Callable[[np.ndarray], np.ndarray]
 
 FEWEST_VIEWS = 12  # of one place; fewer cannot show how tokens vary
+_LEAST_USUAL = 0.1  # of a distance; pictures of one and the same part show less than another does
 _POOLED = 0.64  # of the median patch's distance is added to each; chosen on the real screws
 
 
@@ -33,7 +34,7 @@ class Novelty:
         usual, size = distances.mean(axis=0), distances.shape[:0:-1]
         inside = cv2.resize(windows[0].matte, size, interpolation=cv2.INTER_AREA) > 0
         pooled = np.median(usual[inside] if inside.any() else usual)
-        self._usual = usual + _POOLED * pooled + np.float32(1e-6)
+        self._usual = np.maximum(usual + _POOLED * pooled, _LEAST_USUAL)
         self.left_out = list(map(self._weights, distances))
 
     def __call__(self, window: Window) -> np.ndarray:

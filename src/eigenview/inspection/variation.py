@@ -5,6 +5,7 @@ compared in several *grids* of tiles: one for each level of its pyramid, and a l
 plain areas alone. Beside an edge, which may be a little off, that still sees a faint mark.
 """
 
+from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from math import ceil, prod, radians
 from typing import NamedTuple
@@ -23,8 +24,8 @@ _MOST_REACH = 3  # pixels of its level by which a tile may be shifted
 _PROPOSED = (1, 8, 16)  # views that a tile hands on, from the finest level up
 _HARMLESS = 0.35  # of a tile's limit; a match this good is not improved on
 # A view that is left out of a turn has twice the gap to bridge that a new one has. With more axes,
-# it can lean on the others. This was chosen on COIL-20 and a fifth of COIL-100.
-_NEARER = 0.7
+# it can lean on the others. This was chosen on COIL-20, COIL-100 and the virtual toys.
+_NEARER = 0.8
 _PLACES_LEFT_OUT = 24  # for the thresholds
 _FEWEST_KEPT = 32  # places in memory; a comparison and its neighbours' take up to so many
 _BYTES_PER_PIXEL = 32  # of a place in memory
@@ -100,7 +101,7 @@ class VariationModel:
         planes: list[np.ndarray],
         views: list[np.ndarray],
         enough: list[np.ndarray],
-        without: int = -1,
+        without: Sequence[int] = (),
     ) -> list[np.ndarray]:
         """Coarse to fine: each tile tries only the views that were nearest one level up."""
         pixels = pyramid(window.pixels, self._levels)
@@ -112,20 +113,22 @@ class VariationModel:
             )
 
         numbers = np.arange(len(views[0]), dtype=np.int32)
-        proposed, coarse = numbers[numbers != without].reshape(1, 1, -1), list[np.ndarray]()
+        proposed, coarse = np.delete(numbers, list(without)).reshape(1, 1, -1), list[np.ndarray]()
         for level in range(self._levels - 1, 0, -1):
             nearest, proposed = match(level, level, proposed)
             coarse.insert(0, nearest)
         return [match(0, 0, proposed)[0], *coarse, match(-1, 0, proposed)[0]]
 
     def _leave_out(self, place: int) -> list[list[np.ndarray]]:
-        """The residuals of each view of a place from all the others, grid by grid."""
+        """The residuals of each view of a place from the others, grid by grid."""
         (template, windows, *_), views = self.place(place), self._strips_round(place)
         exact = [np.zeros_like(each) for each in self._assumed(place)]
         left_out = []
         for i, window in enumerate(windows if len(views[0]) > 1 else []):
             planes = self._planes(template, template.counted(window))
-            found = self._matched(window, planes, views, exact, i)
+            # A new picture may lie between the places, so it has no twin at its own.
+            without = range(len(windows)) if self.views.neighbours[place] else [i]
+            found = self._matched(window, planes, views, exact, without)
             left_out.append([each["residual"].copy() for each in found])
         return left_out
 

@@ -41,7 +41,8 @@ class Match:
             If the learned views show no axis, the region's centre.
         scale: The region's size over the learned one at that pose.
         stance: Which way the object lies, if stances were learned.
-        visible: The share of the object that is in view. Only ``occlusion=True`` measures it.
+        visible: The share of the object that is in view. It is measured with ``occlusion=True``,
+            and where parts overlap.
         period: After how many degrees it looks the same: 360, less if it is symmetric, 0 if it is
             round, and None if it was not learned turning.
         place: The position in millimetres on the table, if the camera is calibrated there.

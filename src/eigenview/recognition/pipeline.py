@@ -21,7 +21,7 @@ from eigenview.recognition.request import Query, Request
 
 # A piece of a cluster is an object of its own if its normalised distance is under this share of the
 # whole cluster's. It was not fitted; the benchmark "frames" checks it.
-_BETTER_ALONE = 0.7
+BETTER_ALONE = 0.7
 
 
 class Attempt(NamedTuple):
@@ -191,7 +191,7 @@ def _wholes_or_pieces(observations: list[Observation], request: Request) -> list
     split = {
         whole
         for i, whole in enumerate(clusters)
-        if whole >= 0 and distances[i] < min(request.tolerance, _BETTER_ALONE * distances[whole])
+        if whole >= 0 and distances[i] < min(request.tolerance, BETTER_ALONE * distances[whole])
     }
     return [
         i for i, whole in enumerate(clusters) if (i not in split if whole < 0 else whole in split)

@@ -42,8 +42,8 @@ REMEDIES: dict[Reason, str] = {
         "resolution has changed, put it back, or learn again."
     ),
     "defective": (
-        "It differs from the good parts in places, which --draw shows. If it is good, add "
-        "pictures like this one with `eigenview add --repeated extend`, state --min-defect, or "
+        "It differs from the good parts; `eigenview recognize --draw` shows where. If it is good, "
+        "add pictures like this one with `eigenview add --repeated extend`, state --min-defect, or "
         "refit the threshold with `eigenview tune`."
     ),
     "differs": (
@@ -84,6 +84,7 @@ REMEDIES: dict[Reason, str] = {
 _FOR_FACES: dict[Reason, str] = {
     "empty": "No face was found. Show one from the front, larger or in better light.",
     "no_backdrop": "The face does not stand out from what is behind it. Use a plain wall.",
+    "covered": "Something covers the face. Uncover it.",
     "differs": "It looks like a learned person, but one part does not. Uncover the face.",
     "borderline": (
         "It is just over the threshold. If it is the nearest person, add pictures like this one "
