@@ -55,8 +55,7 @@ def pieces_of(
     fitter: Fitter, picture: Picture, region: np.ndarray, scales: tuple[float, float]
 ) -> list[Piece]:
     """The parts that make up a region, which is a mask of a picture, at these sizes."""
-    laid = _covering(fitter, picture, region, scales)
-    if not laid:
+    if region.all() or not (laid := _covering(fitter, picture, region, scales)):
         return []
     mattes = [each.inside for each in laid]
     mattes += _rests(region, laid, _least_area(fitter))
@@ -164,12 +163,14 @@ def _rests(region: np.ndarray, laid: list[_Laid], least: float) -> list[np.ndarr
     """What is left of a region, where that is large enough to be an object."""
     left = region.copy()
     for each in laid:
-        reach = 2 * round(_FRINGE * each.side) + 1
-        left &= ~cv2.dilate(each.inside.view(np.uint8), np.ones((reach, reach), np.uint8)).view(
-            bool
-        )
+        left &= ~grown(each.inside, round(_FRINGE * each.side))
     count, labels, stats, _ = cv2.connectedComponentsWithStats(left.view(np.uint8))
     return [labels == i for i in range(1, count) if stats[i, cv2.CC_STAT_AREA] > least]
+
+
+def grown(mask: np.ndarray, pixels: int) -> np.ndarray:
+    """A mask that reaches so many pixels further."""
+    return cv2.dilate(mask.view(np.uint8), np.ones((2 * pixels + 1,) * 2, np.uint8)).view(bool)
 
 
 def _difference(picture: Picture, laid: _Laid, where: np.ndarray) -> float:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from eigenview.clutter.fitting import Fitter
 
 _TWO_PARTS, _MOST_PARTS = 1.3, 24  # times the smallest learned area, and the largest
+_LARGER = 1.15  # than its nearest object; this spares a turntable's strangers the time
 _SWOLLEN = 1.04  # a defective part of this scale may have a small neighbour for its defect
 
 
@@ -96,6 +97,8 @@ class Clutter:
         outline, area = whole.observation.outline, whole.observation.geometry.area
         swollen = whole.status == "defective" and whole.scale > _SWOLLEN
         if not (swollen or whole.object is None) or outline.matte is None or picture.detection:
+            return False
+        if whole.scale < _LARGER and not (self._settings.fixed or self._settings.rotations):
             return False
         least, most = self._areas
         return _TWO_PARTS * least < area < _MOST_PARTS * most and has_plain_backdrop(picture)

@@ -4,10 +4,9 @@ Overlays only say where to cut. Each piece is then recognised and inspected like
 alone, by its own pixels and its own outline, so a faulty one is no likelier to pass.
 """
 
-import cv2
 import numpy as np
 
-from eigenview.clutter.covering import Piece, pieces_of
+from eigenview.clutter.covering import Piece, grown, pieces_of
 from eigenview.clutter.fitting import Fitter
 from eigenview.imaging.regions import Outline, Regions, cut, measure, records_of
 from eigenview.imaging.scene import Picture
@@ -25,8 +24,7 @@ _FIXED_SCALES, _OTHER_SCALES = (0.98, 1.02), (0.85, 1.18)
 _IN_VIEW = 0.95  # of a part; no more is hidden where two outlines merely meet
 _NARROW = 0.6  # of the root of a piece's area, along which it may meet the others
 _UNLIKE = 2.5  # times the threshold; under inspection, a part in another's shadow may be so far
-_BLUR = np.ones((5, 5), np.uint8)  # how far a part's colour spreads past its outline
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
+_BLUR = 2  # pixels by which a part's colour spreads past its outline
 
 
 def as_several(
@@ -73,9 +71,9 @@ def _alone(
 ) -> Found:
     """A piece as a region: the others are painted out, and what they hide is filled in."""
     pixels, matte = picture.pixels.copy(), matte.copy()
-    gone = _grown(others, _BLUR) & ~piece.own & (others | ~_grown(piece.own, _NEIGHBOURS))
+    gone = grown(others, _BLUR) & ~piece.own & (others | ~grown(piece.own, 1))
     pixels[gone], matte[gone] = whole.geometry.backdrop[: pixels.shape[2]], 0
-    matte[~_grown(piece.own, _BLUR)] = 0
+    matte[~grown(piece.own, _BLUR)] = 0
     if piece.expected is not None:
         pixels[piece.hidden], matte[piece.hidden] = piece.expected[piece.hidden].clip(0, 255), 255
     geometry = records_of([whole.geometry.but(frame=picture.size)])
@@ -97,6 +95,7 @@ def _observed(
     geometry = observation.geometry
     contacts = tuple(map(min, geometry.contacts, whole.geometry.contacts, strict=True))
     visible = 1 - int(np.count_nonzero(outline.hidden)) / max(geometry.area, 1)
+    covered = visible < _IN_VIEW and not request.occlusion
     # What is filled in agrees by construction, so it says nothing of the pose.
     fits = [
         fit.but(half_widths=[each / max(visible, 0.1) for each in fit.half_widths])
@@ -106,15 +105,10 @@ def _observed(
         geometry=geometry.but(frame=whole.geometry.frame, contacts=contacts),
         fits=fits,
         visible=max(visible, 0.0),
-        doubt=observation.doubt
-        or ("covered" if visible < _IN_VIEW and not request.occlusion else None),
+        doubt=observation.doubt or ("covered" if covered else None),
     )
 
 
 def _is_joined(piece: Piece, matte: np.ndarray) -> bool:
-    seam = _grown(piece.own, _NEIGHBOURS) & ~piece.own & (matte[:, :, 0] > 127)
+    seam = grown(piece.own, 1) & ~piece.own & (matte[:, :, 0] > 127)
     return bool(seam.sum() > _NARROW * piece.own.sum() ** 0.5)
-
-
-def _grown(mask: np.ndarray, kernel: np.ndarray) -> np.ndarray:
-    return cv2.dilate(mask.view(np.uint8), kernel).view(bool)

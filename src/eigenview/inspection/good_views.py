@@ -14,7 +14,7 @@ from eigenview.inspection.windows import Framing, Shot, Window
 from eigenview.learning.record import Record
 
 _MOST_ALIKE = 128  # views of one place that are kept; more hardly help, and each takes time
-_MOST_SCALED = 0.06
+_MOST_SCALED = 0.06  # as a logarithm; a region's size may be so far off for a shadow
 _NEIGHBOURS = (0, 2, 8, 14)  # places round one, by the number of axes
 
 
