@@ -105,7 +105,8 @@ class Clutter:
 
     @cached_property
     def _areas(self) -> tuple[float, float]:
-        framed = self._has_outlines and any(each.frame for each in self._cache.appearances)
+        frames = [each.frame for each in self._cache.appearances]
+        framed = self._has_outlines and 2 * frames.count(None) < len(frames)
         areas = self._record.regions.geometry["area"] * framed
         return float(areas.min()), float(areas.max())
 

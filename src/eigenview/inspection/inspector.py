@@ -4,6 +4,7 @@ The rest of this package loads OpenCV and decodes the views' crops, so both wait
 """
 
 from collections.abc import Sequence
+from math import hypot
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from eigenview.inspection.variation import VariationModel
 
 _MEMORY = 500_000_000  # bytes, for the decoded views of all stances
+# Off the line of sight, a calibrated camera doubts a size. With this much doubt, parallax adds as
+# much again to a residual; it was chosen on the benchmark "table".
+_OFF_AXIS = 0.009
 _SAME_SIZE, _SIZES_TRIED = 0.02, 0.15  # as logarithms
 # These were chosen on the rendered cell, the real fasteners and COIL-100.
 _FLAT_AND_GOOD, _FLAT_AND_FAULTY = 0.25, 0.3  # distances that shadows give, and a missing hole
@@ -107,7 +111,9 @@ class Inspector:
         to_frame = model.views.to_frame(observation.geometry, values, place, unwarp)
         # Away from where it was learned, a calibrated camera sees a part from another side.
         play = play._replace(scale=play.scale + observation.scale_doubt)
-        reach = self._record.cell.anomaly_reach(decision.entry.object) * observation.leniency
+        reach = self._record.cell.anomaly_reach(decision.entry.object)
+        if not model.views.is_flat:
+            reach *= hypot(1, observation.scale_doubt / _OFF_AXIS)
         return model.compare(place, shot_of(picture, observation, to_frame, others), play, reach)
 
     def _without_look_alikes(
