@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eigenview.core.errors import EigenviewError, ImageError, SurroundingsError
+from eigenview.core.errors import EigenviewError, ImageError, OptionError, SurroundingsError
 from eigenview.core.threads import Progress, batches, in_order, silent
 from eigenview.files.video import Film, Frame
 from eigenview.imaging.crops import GENEROUS, USUAL, Crop, crop_of
@@ -56,6 +56,13 @@ class Setup(NamedTuple):
 def keeps_extras(settings: Settings) -> bool:
     """Whether a model keeps crops and rooms. The published methods and faces use neither."""
     return settings.method == "default" and not settings.faces
+
+
+def require_extras(settings: Settings, refusal: str) -> None:
+    """Refuse a use of crops if a model keeps none. ``refusal`` goes on from "no crops that"."""
+    if not keeps_extras(settings):
+        kind = "Faces keep" if settings.faces else f"The method {settings.method!r} keeps"
+        raise OptionError(f"{kind} no crops that {refusal}")
 
 
 class Cutter:

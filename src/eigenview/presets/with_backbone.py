@@ -12,14 +12,14 @@ from eigenview.backbones.network import Backbone
 from eigenview.backbones.overlays import SLACK, OverlayCheck
 from eigenview.backbones.verifying import Verifier
 from eigenview.core.eigenspace import Eigenspace
-from eigenview.core.errors import ModelFileError, OptionError
+from eigenview.core.errors import ModelFileError
 from eigenview.imaging.features.builtin import Describe
 from eigenview.imaging.segmentation.finders import Finder
 from eigenview.inspection.inspector import Inspector
 from eigenview.learning.advice import Advice
 from eigenview.learning.appearance import Appearance
 from eigenview.learning.cache import Cache, Job
-from eigenview.learning.cutting import Cut, Cutter, keeps_extras
+from eigenview.learning.cutting import Cut, Cutter, require_extras
 from eigenview.learning.intake import Listing
 from eigenview.learning.record import Record
 from eigenview.model.cache_file import Stored
@@ -54,9 +54,7 @@ class WithBackbone(Domain[Caches]):
     def of(cls, plain: Domain[Any], given: str | PathLike[str] | Backbone | None) -> Self:
         """A domain with the given network, or else with the one that its settings name."""
         settings = plain.settings
-        if not keeps_extras(settings):
-            kind = "Faces keep" if settings.faces else f"The method {settings.method!r} keeps"
-            raise OptionError(f"{kind} no crops that a backbone could look at. Leave it out.")
+        require_extras(settings, "a backbone could look at. Leave it out.")
         if not isinstance(given, Backbone):
             given = Backbone((settings.backbone or "") if given is None else given)
         if settings.backbone_digest not in (None, given.digest):

@@ -9,7 +9,7 @@ import numpy as np
 from eigenview.core.errors import OptionError, listed
 from eigenview.core.records import Value
 from eigenview.imaging.regions import Box
-from eigenview.learning.cutting import keeps_extras
+from eigenview.learning.cutting import require_extras
 from eigenview.learning.record import Record
 from eigenview.learning.settings import Settings
 
@@ -70,9 +70,7 @@ class Findings(Value, frozen=True):
 
 def check_inspection(record: Record, settings: Settings, min_defect: Length | None) -> None:
     """Refuse an inspection that was asked for, if the model cannot do it."""
-    if not keeps_extras(settings):
-        kind = "Faces keep" if settings.faces else f"The method {settings.method!r} keeps"
-        raise OptionError(f"{kind} no crops that inspection could compare with.")
+    require_extras(settings, "inspection could compare with.")
     if lacking := record.without_crops():
         raise OptionError(
             f"Inspection needs larger crops than the model kept of {listed(lacking)}. "

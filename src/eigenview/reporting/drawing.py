@@ -34,7 +34,7 @@ def write_text(
     (width, height), below = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, weight)
     x = max(min(at[0], canvas.shape[1] - width - 4), 0)
     y = min(max(at[1] - below, height + 2), canvas.shape[0] - below)
-    cv2.rectangle(canvas, (x, y - height - 2), (x + width + 4, y + below), (20, 20, 20), cv2.FILLED)
+    cv2.rectangle(canvas, (x, y - height - 2), (x + width + 4, y + below), _DARK, cv2.FILLED)
     cv2.putText(
         canvas, text, (x + 2, y), cv2.FONT_HERSHEY_SIMPLEX, size, colour, weight, cv2.LINE_AA
     )
@@ -137,7 +137,7 @@ def _dial(
         for value, end in zip(near, canvas.shape[1::-1], strict=True)
     )
     weight = max(1, radius // 12)
-    cv2.circle(canvas, (x, y), radius, (20, 20, 20), cv2.FILLED, cv2.LINE_AA)
+    cv2.circle(canvas, (x, y), radius, _DARK, cv2.FILLED, cv2.LINE_AA)
     cv2.ellipse(
         canvas, (x, y), (radius, radius), -angle, -width, width, (110, 110, 110), cv2.FILLED
     )
