@@ -110,7 +110,8 @@ class Method:
         cropped: The pictures are already cut out: do not segment them.
         rotations: Also learn each view at any rotation in the image plane.
         tolerance: Multiplies the threshold for "unknown": lower gives fewer false names.
-        fixed: The camera and its distance never change, so a wrong size or a defect is never "ok".
+        fixed: The camera and its distance never change, so a wrong size is never "ok", and parts
+            are inspected for defects.
         colour: Use colour. By default, if the pictures have any.
         features: The features of both stages.
         name_features: The features of the universal eigenspace.

@@ -31,7 +31,7 @@ _DETAIL, _DETAIL_IN_GAPS = Limit(0.17, 0.14, 0.15), 2.5
 _DETAIL_OF_ONE_SIDE = Limit(0.17, 0.14, 2.0)  # it may be no more than one lamp's gloss and shade
 _SPOT, _FLAT_SPOT = Limit(0.25, 0.3, 0.5), Limit(0.03, 0, 0.15)  # a flat outline cannot change
 _STANDS_OUT = 2.9  # times the usual spot
-# The same for a view that fits as a whole. Of 3,000 good views of those sets, two go beyond it.
+# The same for a view that fits as a whole. Under one good view in a hundred goes beyond it.
 _LEAST_LOCAL, _LOCAL, _LOCAL_IN_GAPS = 0.25, 5.0, 3.0
 _TURNED_IN_LIGHT = 0.14  # of distance: the lamp does not turn with a flat part, as its views did
 _RECOLOURED, _RESHAPED = 0.09, 0.05  # how much nearer to the strangers a unit of each brings it
